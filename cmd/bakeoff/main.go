@@ -1,0 +1,74 @@
+// Bakeoff runs coding agents on your tasks and says which variant wins, by how
+// much, at what cost and how surely. See the README and docs/ for the manual.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+	"github.com/rs/zerolog"
+)
+
+// app is what every command is given.
+type app struct {
+	// Stdout carries the document; Stderr carries progress and diagnostics.
+	Stdout, Stderr io.Writer
+	Verbose        bool
+	Log            zerolog.Logger
+}
+
+func main() {
+	os.Exit(int(execute(os.Args[1:])))
+}
+
+// execute runs one command line and returns its exit code.
+func execute(args []string) (code exitCode) {
+	defer func() {
+		if r := recover(); r != nil {
+			fmt.Fprintf(os.Stderr, "bakeoff: this is a bug in Bakeoff: %v\n%s", r, debug.Stack())
+			code = exitBug
+		}
+	}()
+
+	var flags globalFlags
+	parsed, err := newParser(&flags).Parse(args)
+	if err != nil {
+		return finish(usageError(err))
+	}
+	log, err := newLogger(os.Stderr, os.Getenv("BAKEOFF_LOG"))
+	if err != nil {
+		return finish(withExit(exitUsage, err))
+	}
+
+	// The first signal asks the command to stop; the second ends the process.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	context.AfterFunc(ctx, stop)
+
+	parsed.BindTo(ctx, (*context.Context)(nil))
+	return finish(parsed.Run(&app{Stdout: os.Stdout, Stderr: os.Stderr, Verbose: flags.Verbose, Log: log}))
+}
+
+// finish prints what err has to say and returns its exit code.
+func finish(err error) exitCode {
+	if err != nil && err.Error() != "" {
+		fmt.Fprintln(os.Stderr, "bakeoff:", err)
+	}
+	return codeOf(err)
+}
+
+// usageError points a wrong command line to the nearest help page.
+func usageError(err error) error {
+	help := "bakeoff --help"
+	if parse, ok := errors.AsType[*kong.ParseError](err); ok && parse.Context.Selected() != nil {
+		help = parse.Context.Selected().FullPath() + " --help"
+	}
+	return withExit(exitUsage, fmt.Errorf("%w\nSee: %s", err, help))
+}

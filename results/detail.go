@@ -1,0 +1,70 @@
+package results
+
+import "io/fs"
+
+// Detail is the bulky evidence of a trial. No figure depends on it, so it is
+// kept apart from the trial file and read only to show or regrade one trial.
+type Detail struct {
+	Transcript []Message `json:"transcript"`
+	// Changes is what the agent did to the workspace.
+	Changes []Change `json:"changes"`
+	// NotKept says why Changes cannot restore the state that was graded; it
+	// is empty if they can.
+	NotKept string `json:"not_kept,omitempty"`
+	// AgentLog is what an agent program wrote to standard error.
+	AgentLog     string `json:"agent_log,omitempty"`
+	GraderOutput string `json:"grader_output,omitempty"`
+	// Attempts are the earlier attempts, oldest first.
+	Attempts []Attempt `json:"attempts,omitempty"`
+}
+
+// The roles of a Message.
+const (
+	RoleSystem    = "system"
+	RoleUser      = "user"
+	RoleAssistant = "assistant"
+	RoleTool      = "tool"
+)
+
+// A Message is one entry of a transcript, in no provider's dialect.
+type Message struct {
+	Role      string     `json:"role"`
+	Text      string     `json:"text,omitempty"`
+	Thinking  string     `json:"thinking,omitempty"`
+	ToolCalls []ToolCall `json:"tool_calls,omitempty"`
+	// ToolCallID and IsError belong to a tool's result.
+	ToolCallID string `json:"tool_call_id,omitempty"`
+	IsError    bool   `json:"is_error,omitempty"`
+}
+
+// A ToolCall is a model's request to run a tool.
+type ToolCall struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Arguments is as the model wrote it, so it need not be valid JSON.
+	Arguments string `json:"arguments"`
+}
+
+// A Change is the final state of one path that the agent added, altered or
+// deleted.
+type Change struct {
+	// Path is relative to the workspace, with forward slashes.
+	Path    string      `json:"path"`
+	Deleted bool        `json:"deleted,omitempty"`
+	Mode    fs.FileMode `json:"mode,omitempty"`
+	// Content is a file's bytes or a link's target.
+	Content []byte `json:"content,omitempty"`
+	// Patch is the change as a unified diff, for people to read.
+	Patch string `json:"patch,omitempty"`
+}
+
+// An Attempt is a try that was followed by another.
+type Attempt struct {
+	Class        Class     `json:"failure_class"`
+	Error        string    `json:"error_message,omitempty"`
+	WallTimeS    Num       `json:"wall_time_s"`
+	Usage        *Usage    `json:"usage"`
+	CostUSD      Num       `json:"cost_usd"`
+	Transcript   []Message `json:"transcript,omitempty"`
+	GraderOutput string    `json:"grader_output,omitempty"`
+}

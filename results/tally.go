@@ -1,0 +1,64 @@
+package results
+
+import (
+	"slices"
+
+	"github.com/bakeoff/bakeoff/campaign"
+)
+
+// Tally totals a complete timeline. A time is unknown if any of its events has
+// no duration.
+func Tally(timeline []Event) *Stats {
+	s := &Stats{Tools: map[string]ToolCount{}, SkillsUsed: []string{}, LLMTimeS: Of(0), ToolTimeS: Of(0)}
+	counts := map[string]int{}
+	turns, failed := 0, 0
+	for _, e := range timeline {
+		counts[e.Type]++
+		turns = max(turns, e.Turn)
+		switch e.Type {
+		case EventLLMCall:
+			s.LLMTimeS = s.LLMTimeS.Add(e.DurationS)
+		case EventToolCall:
+			s.ToolTimeS = s.ToolTimeS.Add(e.DurationS)
+			use := s.Tools[e.Name]
+			if e.Succeeded != nil && !*e.Succeeded {
+				use.Failed++
+				failed++
+			} else {
+				use.Succeeded++
+			}
+			s.Tools[e.Name] = use
+			if e.Skill != "" && !slices.Contains(s.SkillsUsed, e.Skill) {
+				s.SkillsUsed = append(s.SkillsUsed, e.Skill)
+			}
+		}
+	}
+	s.Turns, s.LLMCalls = Of(turns), Of(counts[EventLLMCall])
+	s.ToolCalls, s.ToolFailures, s.ToolSuccesses = Of(counts[EventToolCall]), Of(failed), Of(counts[EventToolCall]-failed)
+	s.Compactions, s.Guardrails = Of(counts[EventCompaction]), Of(counts[EventGuardrail])
+	s.ReviewRounds = Of(counts[EventReview])
+	s.LLMTimeS, s.ToolTimeS = s.LLMTimeS.Round(6), s.ToolTimeS.Round(6)
+	return s
+}
+
+// Bill returns the usage and cost of a timeline's model calls, each priced by
+// the model that it named. Both are unknown if there was no call, or if one was
+// answered without usage; the cost is also unknown if a model has no price. A
+// call that was cut off (its Error is set) counts only for what it reported.
+func Bill(timeline []Event, prices campaign.Prices) (*Usage, Num) {
+	var usage Usage
+	cost, reported := Of(0), false
+	for _, e := range timeline {
+		switch {
+		case e.Type != EventLLMCall:
+		case e.Usage != nil:
+			usage, cost, reported = usage.Add(*e.Usage), cost.Add(e.Usage.Cost(prices, e.Model)), true
+		case e.Error == "":
+			return nil, Num{}
+		}
+	}
+	if !reported {
+		return nil, Num{}
+	}
+	return &usage, cost.Round(10)
+}

@@ -1,0 +1,179 @@
+// Package results defines the trial record and keeps it on disk.
+//
+// A campaign's folder holds one Calibra-compatible JSON file for each trial,
+// and the plan that those trials answer. They are the truth: everything else in
+// the folder is either evidence for a person or a cache. docs/files.md states
+// the rules that make a finished trial survive a crash.
+package results
+
+import "encoding/json"
+
+// Format is the version of the stored trial, detail and plan.
+const Format = 1
+
+// A Trial is the file that records one trial: Calibra's fields, plus a block
+// for what Bakeoff adds.
+type Trial struct {
+	Version   int    `json:"version,omitempty"`
+	Timestamp string `json:"timestamp,omitempty"`
+	// Prompt is what the agent was asked.
+	Prompt   string `json:"task,omitempty"`
+	Model    string `json:"model,omitempty"`
+	Provider string `json:"provider,omitempty"`
+	// Settings are the agent's options; their names depend on the agent.
+	Settings map[string]any `json:"settings,omitempty"`
+	// Result and Stats are nil if the agent never reported.
+	Result   *Result  `json:"result,omitempty"`
+	Stats    *Stats   `json:"stats,omitempty"`
+	Timeline []Event  `json:"timeline"`
+	Calibra  Identity `json:"calibra"`
+	// Bakeoff is nil in a report that Calibra wrote.
+	Bakeoff *Extension `json:"bakeoff,omitempty"`
+}
+
+// The outcomes of a Result.
+const (
+	OutcomeSuccess   = "success"   // the agent answered
+	OutcomeExhausted = "exhausted" // it ran out of turns
+	OutcomeError     = "error"     // it was stopped, or broke
+)
+
+// Result is how the agent ended, which says nothing of whether it was right.
+type Result struct {
+	Outcome  string  `json:"outcome"`
+	Answer   *string `json:"answer"`
+	ExitCode int     `json:"exit_code"`
+}
+
+// Stats totals a timeline.
+type Stats struct {
+	Turns         Num                  `json:"turns"`
+	ToolCalls     Num                  `json:"tool_calls_total"`
+	ToolSuccesses Num                  `json:"tool_calls_succeeded"`
+	ToolFailures  Num                  `json:"tool_calls_failed"`
+	Tools         map[string]ToolCount `json:"tool_calls_by_name"`
+	Compactions   Num                  `json:"compactions"`
+	Guardrails    Num                  `json:"guardrail_interventions"`
+	LLMCalls      Num                  `json:"llm_calls"`
+	LLMTimeS      Num                  `json:"total_llm_time_s"`
+	ToolTimeS     Num                  `json:"total_tool_time_s"`
+	SkillsUsed    []string             `json:"skills_used"`
+	ReviewRounds  Num                  `json:"review_rounds"`
+}
+
+// ToolCount is how often one tool was called.
+type ToolCount struct {
+	Succeeded int `json:"succeeded"`
+	Failed    int `json:"failed"`
+}
+
+// Identity is Calibra's block: which trial this is, and its verdict.
+type Identity struct {
+	ConfigHash      string `json:"config_hash"`
+	Task            string `json:"task"`
+	Variant         string `json:"variant"`
+	Repeat          int    `json:"repeat"`
+	Seed            Num    `json:"trial_seed"`
+	Verified        *bool  `json:"verified,omitempty"`
+	Class           Class  `json:"failure_class,omitempty"`
+	Error           string `json:"error_message,omitempty"`
+	WallTimeS       Num    `json:"wall_time_s"`
+	Attempts        int    `json:"attempts"`
+	ReviewRounds    int    `json:"review_rounds,omitempty"`
+	ReviewerVerdict string `json:"reviewer_verdict,omitempty"`
+}
+
+// Extension is Bakeoff's block.
+type Extension struct {
+	Format      int               `json:"format"`
+	Fingerprint Fingerprint       `json:"fingerprint"`
+	Status      Status            `json:"status"`
+	Dimensions  map[string]string `json:"dimensions"`
+	// Usage and CostUSD cover the attempt that counts; nil and unknown when
+	// the provider did not say or the model has no price.
+	Usage   *Usage `json:"usage"`
+	CostUSD Num    `json:"cost_usd"`
+	// SelfReported marks figures that came from the agent, not from the wire.
+	SelfReported bool `json:"self_reported,omitempty"`
+	// WaitS is time spent waiting on the provider, outside the wall time.
+	WaitS float64 `json:"wait_s,omitempty"`
+	// Redraws counts fair attempts that [retry] threw away.
+	Redraws int `json:"redraws,omitempty"`
+	// Scores are the metrics beyond pass and fail.
+	Scores map[string]float64 `json:"scores,omitempty"`
+	// Offered is what reached the model; Stats says what it used.
+	Offered      Offered `json:"offered,omitzero"`
+	Agent        string  `json:"agent,omitempty"`
+	AgentVersion string  `json:"agent_version,omitempty"`
+	// Sandbox names the isolation that was used, and its limits.
+	Sandbox string `json:"sandbox,omitempty"`
+	// Source identifies the record that an imported trial came from.
+	Source string `json:"source,omitempty"`
+	// Detail is the id of the trial's Detail; the store sets it.
+	Detail string `json:"detail,omitempty"`
+}
+
+// Offered lists the treatments that were put before the model.
+type Offered struct {
+	Instructions bool     `json:"instructions,omitempty"`
+	Skills       []string `json:"skills,omitempty"`
+	MCPTools     []string `json:"mcp_tools,omitempty"`
+}
+
+// A Fingerprint digests just what can change a trial's result. The parts are
+// apart because a change to the grader alone needs no new agent run.
+type Fingerprint struct {
+	Agent  string `json:"agent"`
+	Grader string `json:"grader"`
+}
+
+// The types of an Event.
+const (
+	EventLLMCall    = "llm_call"
+	EventToolCall   = "tool_call"
+	EventCompaction = "compaction"
+	EventGuardrail  = "guardrail"
+	EventReview     = "review"
+)
+
+// An Event is one entry of a timeline. Its Type decides which fields are set.
+type Event struct {
+	Turn      int    `json:"turn,omitempty"`
+	Type      string `json:"type"`
+	StartS    Num    `json:"start_s,omitzero"` // since the attempt began
+	DurationS Num    `json:"duration_s,omitzero"`
+
+	// A model call. Model is "provider/model", the key of its price.
+	Model        string `json:"model,omitempty"`
+	PromptTokens Num    `json:"prompt_tokens_est,omitzero"`
+	Usage        *Usage `json:"usage,omitempty"`
+	FinishReason string `json:"finish_reason,omitempty"`
+
+	// A tool call. Skill names the skill that the call loaded.
+	Name         string          `json:"name,omitempty"`
+	Arguments    json.RawMessage `json:"arguments,omitempty"`
+	Succeeded    *bool           `json:"succeeded,omitempty"`
+	ResultLength int             `json:"result_length,omitempty"`
+	Error        string          `json:"error,omitempty"`
+	Skill        string          `json:"skill,omitempty"`
+
+	// A compaction.
+	Strategy     string `json:"strategy,omitempty"`
+	TokensBefore int    `json:"tokens_before,omitempty"`
+	TokensAfter  int    `json:"tokens_after,omitempty"`
+
+	// A review.
+	Round    int    `json:"round,omitempty"`
+	ExitCode *int   `json:"exit_code,omitempty"`
+	Feedback string `json:"feedback,omitempty"`
+}
+
+// A Key names one trial of a campaign.
+type Key struct {
+	Task    string
+	Variant string
+	Repeat  int
+}
+
+// Key returns the trial's place in its campaign.
+func (t *Trial) Key() Key { return Key{t.Calibra.Task, t.Calibra.Variant, t.Calibra.Repeat} }
