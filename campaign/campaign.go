@@ -1,0 +1,139 @@
+// Package campaign turns a campaign file into a checked, typed Campaign, with
+// defaults applied, paths absolute and the files that it names digested.
+// Loading needs no API key and starts no program.
+//
+// A field with a toml tag is a key of the file; the others are worked out by Load.
+package campaign
+
+import (
+	"time"
+
+	"github.com/bakeoff/bakeoff/campaign/source"
+)
+
+// A Campaign is a checked campaign file.
+type Campaign struct {
+	// Path is the campaign file and Dir its folder.
+	Path, Dir string
+	Settings
+	// Dimensions are in label order: Calibra's five, the agent if any is
+	// declared, then the user's own as the file lists them.
+	Dimensions  []Dimension
+	Constraints []Constraint
+	Sampling    Sampling
+	// Session holds the options that every variant starts from.
+	Session  Session
+	Sandbox  Sandbox
+	Retry    Retry
+	Budget   Budget
+	Reviewer *Reviewer // nil if there is none
+	Stopping Stopping
+	Gates    []Gate
+	Metrics  []Metric
+	Judges   []Judge
+	Prices   Prices
+	// Overrides are those that were applied.
+	Overrides Overrides
+	// Warnings are findings that do not stop a run.
+	Warnings source.Findings
+}
+
+// Settings is the [campaign] table.
+type Settings struct {
+	Name           string  `toml:"name"`
+	Description    string  `toml:"description"`
+	TasksDir       string  `toml:"tasks_dir"`
+	Repeat         int     `toml:"repeat"`
+	MaxTurns       int     `toml:"max_turns"`
+	TimeoutS       Seconds `toml:"timeout_s"`
+	VerifyTimeoutS Seconds `toml:"verify_timeout_s"`
+	Seed           int64   `toml:"seed"`
+	// Baseline is the summary that no_regression gates compare with. It need
+	// not exist yet.
+	Baseline string `toml:"baseline"`
+	// Margin is the difference in pass rate within which two variants count as
+	// equivalent.
+	Margin float64 `toml:"margin"`
+}
+
+// Overrides replace parts of the file from the command line. A blank one is
+// unset, and paths are relative to the current folder.
+type Overrides struct {
+	TasksDir, BaseURL, Baseline string
+	// Sandbox replaces [sandbox] mode.
+	Sandbox string
+}
+
+// Seconds is a length of time as a campaign file gives it.
+type Seconds float64
+
+// Duration converts s.
+func (s Seconds) Duration() time.Duration { return time.Duration(float64(s) * float64(time.Second)) }
+
+// A Constraint removes the variants that match every pair of When and Exclude.
+type Constraint struct {
+	When    map[string]string `toml:"when"`
+	Exclude map[string]string `toml:"exclude"`
+}
+
+// The sampling modes.
+const (
+	SampleFull     = "full"
+	SampleRandom   = "random"
+	SampleAblation = "ablation"
+)
+
+// Sampling picks the variants to run from those that the constraints leave.
+type Sampling struct {
+	Mode string `toml:"mode"`
+	// MaxVariants is 0 for all.
+	MaxVariants int `toml:"max_variants"`
+}
+
+// Retry gives the further attempts allowed for each failure class.
+type Retry struct {
+	Infra        int     `toml:"infra"`
+	Provider     int     `toml:"provider"`
+	Tool         int     `toml:"tool"`
+	Timeout      int     `toml:"timeout"`
+	Task         int     `toml:"task"`
+	BackoffBaseS Seconds `toml:"backoff_base_s"`
+	BackoffMaxS  Seconds `toml:"backoff_max_s"`
+	// OutageS is how long to wait for a provider that is down.
+	OutageS Seconds `toml:"outage_s"`
+}
+
+// Budget caps what a campaign may spend over all its runs. Zero is no cap.
+type Budget struct {
+	MaxTotalTokens       int64   `toml:"max_total_tokens"`
+	MaxCostUSD           float64 `toml:"max_cost_usd"`
+	RequirePriceCoverage bool    `toml:"require_price_coverage"`
+}
+
+// A Reviewer grades each answer in place of the tasks' verifiers, and may send
+// the agent back to work.
+type Reviewer struct {
+	Command Command `toml:"command" json:"command"`
+	// MaxRounds is as written; 0 means one review.
+	MaxRounds int `toml:"max_rounds" json:"max_rounds"`
+}
+
+// The stopping modes.
+const (
+	StopFixed = "fixed"
+	StopRace  = "race"
+)
+
+// Stopping says whether beaten variants run to the end.
+type Stopping struct {
+	Mode string `toml:"mode"`
+}
+
+// DimensionNames returns the dimensions' names in label order.
+func (c *Campaign) DimensionNames() []string {
+	names := make([]string, len(c.Dimensions))
+	for i, d := range c.Dimensions {
+		names[i] = d.Name
+	}
+	return names
+}

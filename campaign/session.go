@@ -1,0 +1,117 @@
+package campaign
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// A Session holds an agent's options. A zero field is unset.
+type Session struct {
+	// APIKey is never serialised. Use Provider.Key, which falls back on the
+	// environment.
+	APIKey string `toml:"api_key" json:"-"`
+	// BaseURL is as written. Use Provider.URL, which applies the default.
+	BaseURL          string         `toml:"base_url" json:"base_url,omitempty"`
+	MaxOutputTokens  int            `toml:"max_output_tokens" json:"max_output_tokens,omitempty"`
+	MaxContextTokens int            `toml:"max_context_tokens" json:"max_context_tokens,omitempty"`
+	Temperature      *float64       `toml:"temperature" json:"temperature,omitempty"`
+	TopP             *float64       `toml:"top_p" json:"top_p,omitempty"`
+	ReasoningEffort  string         `toml:"reasoning_effort" json:"reasoning_effort,omitempty"`
+	ExtraBody        map[string]any `toml:"extra_body" json:"extra_body,omitempty"`
+	// Retries is the number of tries for one model call.
+	Retries int `toml:"retries" json:"retries,omitempty"`
+
+	// Commands, Files and Yolo are as written. Use Access for their effect.
+	Commands      *Commands `toml:"commands" json:"commands,omitempty"`
+	Files         string    `toml:"files" json:"files,omitempty"`
+	Yolo          *bool     `toml:"yolo" json:"yolo,omitempty"`
+	AllowedDirs   []string  `toml:"allowed_dirs" json:"allowed_dirs,omitempty"`
+	AllowedDirsRO []string  `toml:"allowed_dirs_ro" json:"allowed_dirs_ro,omitempty"`
+
+	NoSkills           *bool `toml:"no_skills" json:"no_skills,omitempty"`
+	ReadGuard          *bool `toml:"read_guard" json:"read_guard,omitempty"`
+	ProactiveSummaries *bool `toml:"proactive_summaries" json:"proactive_summaries,omitempty"`
+	Verbose            *bool `toml:"verbose" json:"verbose,omitempty"`
+
+	// These are Swival's own.
+	Sandbox            string `toml:"sandbox" json:"sandbox,omitempty"`
+	SandboxSession     string `toml:"sandbox_session" json:"sandbox_session,omitempty"`
+	SandboxStrictRead  *bool  `toml:"sandbox_strict_read" json:"sandbox_strict_read,omitempty"`
+	SandboxAutoSession *bool  `toml:"sandbox_auto_session" json:"sandbox_auto_session,omitempty"`
+}
+
+// Commands says which programs an agent may run: all, or those named.
+type Commands struct {
+	All   bool     `json:"all,omitempty"`
+	Names []string `json:"names,omitempty"`
+}
+
+// The values of the files option.
+const (
+	FilesAll  = "all"
+	FilesSome = "some" // the workspace and the allowed folders
+	FilesNone = "none"
+)
+
+// Access returns what the agent's tools may run and touch within the sandbox.
+// Yolo is on unless commands is set, and lifts each limit that is not written.
+func (s Session) Access() (commands Commands, files string) {
+	commands, files = Commands{All: true}, FilesSome
+	if s.Commands != nil {
+		commands = *s.Commands
+	}
+	if s.Yolo == nil && s.Commands == nil || s.Yolo != nil && *s.Yolo {
+		files = FilesAll
+	}
+	if s.Files != "" {
+		files = s.Files
+	}
+	return commands, files
+}
+
+// Merge returns s with the options that over sets. Tables in extra_body are
+// merged key by key; neither argument is changed.
+func (s Session) Merge(over Session) Session {
+	body := mergeTables(s.ExtraBody, over.ExtraBody)
+	to, from := reflect.ValueOf(&s).Elem(), reflect.ValueOf(&over).Elem()
+	for i := range from.NumField() {
+		if !from.Field(i).IsZero() {
+			to.Field(i).Set(from.Field(i))
+		}
+	}
+	s.ExtraBody = body
+	return s
+}
+
+func mergeTables(base, over map[string]any) map[string]any {
+	if len(over) == 0 {
+		return base
+	}
+	merged := make(map[string]any, len(base)+len(over))
+	maps.Copy(merged, base)
+	for key, value := range over {
+		if table, ok := value.(map[string]any); ok {
+			if under, ok := merged[key].(map[string]any); ok {
+				value = mergeTables(under, table)
+			}
+		}
+		merged[key] = value
+	}
+	return merged
+}
+
+// Keys returns the names of the options that are set, sorted.
+func (s Session) Keys() []string {
+	var keys []string
+	v := reflect.ValueOf(&s).Elem()
+	for i := range v.NumField() {
+		if !v.Field(i).IsZero() {
+			key, _, _ := strings.Cut(v.Type().Field(i).Tag.Get("toml"), ",")
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	return keys
+}

@@ -1,0 +1,104 @@
+package source
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// A Finding is one thing wrong with a user's file.
+type Finding struct {
+	File string `json:"file"`
+	// Line counts from 1, and is 0 when the finding is about the whole file.
+	Line       int    `json:"line,omitempty"`
+	Message    string `json:"message"`
+	Suggestion string `json:"suggestion,omitempty"`
+}
+
+// Error gives the finding as one line, "file:line: message; suggestion", with
+// no character that a terminal would act on.
+func (f Finding) Error() string {
+	text := f.Message
+	switch {
+	case f.Line > 0:
+		text = fmt.Sprintf("%s:%d: %s", Short(f.File), f.Line, text)
+	case f.File != "":
+		text = Short(f.File) + ": " + text
+	}
+	if f.Suggestion != "" {
+		text += "; " + f.Suggestion
+	}
+	return strings.Map(func(r rune) rune {
+		if unicode.IsGraphic(r) {
+			return r
+		}
+		return unicode.ReplacementChar
+	}, text)
+}
+
+// Findings is all that one pass over some files found.
+type Findings []Finding
+
+// Error lists the findings, one a line.
+func (fs Findings) Error() string {
+	if len(fs) == 1 {
+		return fs[0].Error()
+	}
+	var b strings.Builder
+	fmt.Fprintf(&b, "%d problems:", len(fs))
+	for _, f := range fs {
+		b.WriteString("\n" + f.Error())
+	}
+	return b.String()
+}
+
+// Add records the findings in err, or err itself. A nil err adds nothing.
+func (fs *Findings) Add(err error) {
+	if many, ok := errors.AsType[Findings](err); ok {
+		*fs = append(*fs, many...)
+	} else if one, ok := errors.AsType[Finding](err); ok {
+		*fs = append(*fs, one)
+	} else if path, ok := errors.AsType[*os.PathError](err); ok {
+		*fs = append(*fs, Finding{File: path.Path, Message: path.Err.Error()})
+	} else if err != nil {
+		*fs = append(*fs, Finding{Message: err.Error()})
+	}
+}
+
+// Err returns the findings by file and line, each once, or nil if there are none.
+func (fs Findings) Err() error {
+	if len(fs) == 0 {
+		return nil
+	}
+	sorted := slices.Clone(fs)
+	slices.SortFunc(sorted, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Message, b.Message))
+	})
+	return slices.Compact(sorted)
+}
+
+// A Place is a line of a file.
+type Place struct {
+	File string
+	Line int
+}
+
+// Finding returns a finding about the place.
+func (p Place) Finding(message, suggestion string) Finding {
+	return Finding{p.File, p.Line, message, suggestion}
+}
+
+// Short returns path relative to the current folder, if it lies within it.
+func Short(path string) string {
+	if here, err := os.Getwd(); err == nil {
+		if rel, err := filepath.Rel(here, path); err == nil && filepath.IsLocal(rel) {
+			return rel
+		}
+	}
+	return path
+}

@@ -1,0 +1,38 @@
+package source
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/agext/levenshtein"
+)
+
+// Suggest says which of the choices a mistyped word was meant to be, or lists
+// them if none is near.
+func Suggest(word string, choices []string) string {
+	const listed = 24
+	if near := Nearest(word, choices); near != "" {
+		return fmt.Sprintf("did you mean %q?", near)
+	}
+	switch {
+	case len(choices) == 0:
+		return ""
+	case len(choices) > listed:
+		return fmt.Sprintf("use one of %s, or %d more", strings.Join(choices[:listed], ", "), len(choices)-listed)
+	}
+	return "use one of " + strings.Join(choices, ", ")
+}
+
+// Nearest returns the choice that word is a likely slip for, or "".
+func Nearest(word string, choices []string) string {
+	best, least := "", min(len(word)/3+1, 3)+1
+	for _, choice := range choices {
+		if len(word) > len(choice)+least {
+			continue
+		}
+		if d := levenshtein.Distance(strings.ToLower(word), strings.ToLower(choice), nil); d < least && d < len(choice) {
+			best, least = choice, d
+		}
+	}
+	return best
+}

@@ -1,0 +1,36 @@
+package campaign
+
+import (
+	"cmp"
+	"strings"
+)
+
+// Expand replaces ${NAME} and ${NAME:-default} in text from getenv. Any other
+// dollar sign is text.
+func Expand(text string, getenv func(string) string) string {
+	var b strings.Builder
+	for {
+		before, rest, _ := strings.Cut(text, "${")
+		reference, after, closed := strings.Cut(rest, "}")
+		if !closed {
+			return b.String() + text
+		}
+		name, fallback, _ := strings.Cut(reference, ":-")
+		b.WriteString(before + cmp.Or(getenv(name), fallback))
+		text = after
+	}
+}
+
+// IsSecret reports whether a variable's or a header's name says that it holds
+// a credential. Such a value is in no digest and in no document.
+func IsSecret(name string) bool {
+	words := strings.FieldsFunc(strings.ToUpper(name), func(r rune) bool { return r == '_' || r == '-' })
+	if len(words) == 0 {
+		return false
+	}
+	switch words[len(words)-1] {
+	case "KEY", "APIKEY", "TOKEN", "SECRET", "PASSWORD", "PAT", "CREDENTIALS", "AUTHORIZATION", "COOKIE":
+		return true
+	}
+	return false
+}

@@ -1,0 +1,78 @@
+// Package matrix turns a campaign into its variants, and orders their trials.
+// It is pure: the same campaign always gives the same plan.
+package matrix
+
+import (
+	"cmp"
+	"maps"
+	"strings"
+
+	"github.com/bakeoff/bakeoff/campaign"
+)
+
+// calibraDimensions is how many dimensions are in every label.
+const calibraDimensions = 5
+
+// A Variant is one level of each dimension: with a task, all that a trial
+// needs. Variants share their slices and maps, so treat those as read-only.
+type Variant struct {
+	Label      string            `json:"label"`
+	Dimensions map[string]string `json:"dimensions"`
+	// Treatment's Session and Env are merged: the campaign's, then each
+	// dimension's in label order.
+	campaign.Treatment
+	MaxTurns int                `json:"max_turns"`
+	TimeoutS campaign.Seconds   `json:"timeout_s"`
+	Reviewer *campaign.Reviewer `json:"reviewer,omitempty"`
+	// Digest covers all that the variant and the campaign bring to a trial, but
+	// for the version of an installed agent, which only running it can tell.
+	Digest string `json:"digest"`
+}
+
+// newVariant combines the levels that picks selects, one for each dimension.
+func newVariant(c *campaign.Campaign, picks []int) Variant {
+	v := Variant{
+		Dimensions: make(map[string]string, len(picks)),
+		Treatment:  campaign.Treatment{Agent: campaign.Agent{Kind: campaign.KindBuiltin}, Session: c.Session},
+		MaxTurns:   c.MaxTurns,
+		TimeoutS:   c.TimeoutS,
+		Reviewer:   c.Reviewer,
+	}
+	var parts []string
+	for i, d := range c.Dimensions {
+		level := &d.Levels[picks[i]]
+		v.Dimensions[d.Name] = level.Label
+		if i < calibraDimensions || level.Label != "default" {
+			parts = append(parts, level.Label)
+		}
+		v.apply(&level.Treatment)
+	}
+	v.Label = strings.Join(parts, "_")
+	if c.Overrides.BaseURL != "" {
+		v.Session.BaseURL = c.Overrides.BaseURL
+	}
+	v.Digest = digest(c, &v)
+	return v
+}
+
+func (v *Variant) apply(t *campaign.Treatment) {
+	if t.Agent.Kind != "" {
+		v.Agent = t.Agent
+	}
+	v.Provider, v.Model = cmp.Or(t.Provider, v.Provider), cmp.Or(t.Model, v.Model)
+	v.Instructions = cmp.Or(t.Instructions, v.Instructions)
+	v.Overlay, v.OverlayDigest = cmp.Or(t.Overlay, v.Overlay), cmp.Or(t.OverlayDigest, v.OverlayDigest)
+	if t.Skills != nil {
+		v.Skills = t.Skills
+	}
+	if t.MCP != nil {
+		v.MCP = t.MCP
+	}
+	v.Session = v.Session.Merge(t.Session)
+	if len(t.Env) > 0 {
+		if v.Env == nil {
+			v.Env = map[string]string{}
+		}
+		maps.Copy(v.Env, t.Env)
+	}
+}

@@ -1,0 +1,116 @@
+// Package tasks finds, checks and digests the tasks in a folder, in Bakeoff's
+// own layout or in Harbor's.
+package tasks
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/bakeoff/bakeoff/campaign"
+)
+
+// A Task is one job for an agent. Its paths are absolute, and all but Deps lie
+// within Dir.
+type Task struct {
+	Name   string `json:"name"`
+	Dir    string `json:"dir"`
+	Prompt string `json:"prompt"`
+	// EnvDir holds the starting files. It is "" if there are none.
+	EnvDir string `json:"env_dir,omitempty"`
+	// Verifier is verify.sh or Harbor's tests/test.sh, or "" for no grader.
+	Verifier string `json:"verifier,omitempty"`
+	// Solution is solution.sh or Harbor's solution/solve.sh, or "".
+	Solution      string        `json:"solution,omitempty"`
+	VerifyTimeout time.Duration `json:"verify_timeout"`
+	// Timeout, if set, replaces the campaign's timeout_s for this task.
+	Timeout time.Duration `json:"timeout,omitempty"`
+	// KeepServices leaves the agent's processes running until grading ends.
+	KeepServices bool     `json:"keep_services,omitempty"`
+	Tags         []string `json:"tags,omitempty"`
+	// A Proposed task was written by a command, and cannot decide a gate.
+	Proposed bool `json:"proposed,omitempty"`
+
+	// Deps is a folder of prepared dependencies that the agent and the grader
+	// see read-only, or "". Many tasks may share it.
+	Deps string `json:"deps,omitempty"`
+	// Variables are as written; use Environ.
+	Variables map[string]string `json:"variables,omitempty"`
+
+	// Container is set if the task has an image or a Dockerfile of its own.
+	Container *Container `json:"container,omitempty"`
+	// Harbor is set for a task in Harbor's layout.
+	Harbor *Harbor `json:"harbor,omitempty"`
+
+	// Digest covers what the agent meets: the prompt, the files, the settings.
+	Digest string `json:"digest"`
+	// GraderDigest covers the verifier, the files beside it and its time limit.
+	// It is "" if there is no verifier.
+	GraderDigest string `json:"grader_digest,omitempty"`
+}
+
+// A Container describes the image that a task runs in. Zero limits are unset.
+type Container struct {
+	// Image names a ready image. If it is "", Dockerfile is built in Context.
+	Image      string `json:"image,omitempty"`
+	Dockerfile string `json:"dockerfile,omitempty"`
+	Context    string `json:"context,omitempty"`
+	// Digest covers the Dockerfile and its context, and can tag the image.
+	Digest       string        `json:"digest,omitempty"`
+	BuildTimeout time.Duration `json:"build_timeout,omitempty"`
+	// Workdir is "" for the image's own.
+	Workdir  string  `json:"workdir,omitempty"`
+	CPUs     float64 `json:"cpus,omitempty"`
+	MemoryMB int     `json:"memory_mb,omitempty"`
+}
+
+// Harbor holds what Harbor's run contract adds. The agent works on the image's
+// own files. After it ends, the verifier's folder is shown as /tests and the
+// verifier is run by bash; /logs/verifier/reward.json or reward.txt decides,
+// not its exit status. The solution's folder is shown as /solution.
+type Harbor struct {
+	NoNetwork bool `json:"no_network,omitempty"`
+	// The users are "" for the image's own.
+	AgentUser    string `json:"agent_user,omitempty"`
+	VerifierUser string `json:"verifier_user,omitempty"`
+	// These are added to the task's Environ, after Expand.
+	VerifierEnv map[string]string `json:"verifier_env,omitempty"`
+	SolutionEnv map[string]string `json:"solution_env,omitempty"`
+	// MCP servers are offered to the agent beside its variant's.
+	MCP         []campaign.MCPServer `json:"mcp,omitempty"`
+	Healthcheck *Healthcheck         `json:"healthcheck,omitempty"`
+}
+
+// A Healthcheck is a shell command that must succeed before the agent starts.
+// Failures within StartPeriod do not count against Retries.
+type Healthcheck struct {
+	Command     string        `json:"command"`
+	Interval    time.Duration `json:"interval"`
+	Timeout     time.Duration `json:"timeout"`
+	StartPeriod time.Duration `json:"start_period"`
+	Retries     int           `json:"retries"`
+}
+
+// Environ returns the variables that the task adds for the agent and the
+// grader, as NAME=value. Getenv gives the sandbox's own, such as HOME and PATH.
+func (t *Task) Environ(getenv func(string) string) []string {
+	if t.Deps == "" {
+		return Expand(t.Variables, getenv)
+	}
+	return append(Expand(t.Variables, func(name string) string {
+		if name == "BAKEOFF_DEPS" {
+			return t.Deps
+		}
+		return getenv(name)
+	}), "BAKEOFF_DEPS="+t.Deps)
+}
+
+// Expand returns variables as sorted NAME=value pairs, with ${NAME} and
+// ${NAME:-default} replaced from getenv.
+func Expand(variables map[string]string, getenv func(string) string) []string {
+	var pairs []string
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		pairs = append(pairs, name+"="+campaign.Expand(variables[name], getenv))
+	}
+	return pairs
+}
