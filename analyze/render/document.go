@@ -1,0 +1,188 @@
+package render
+
+import (
+	"bufio"
+	"io"
+	"strings"
+
+	"github.com/rivo/uniseg"
+)
+
+// Style says how to lay a document out. The zero Style is plain text.
+type Style struct {
+	Markdown bool
+	// Color and Width are set for a terminal; a Width of 0 means 100 columns.
+	Color bool
+	Width int
+	// Verbose shows the long lists whole.
+	Verbose bool
+}
+
+func (s Style) width() int {
+	if s.Width <= 0 {
+		return 100
+	}
+	return max(s.Width, 40)
+}
+
+// A Tone is the colour that a terminal gives some text.
+type Tone string
+
+// The tones, as ANSI parameters.
+const (
+	Plain   Tone = ""
+	Bold    Tone = "1"
+	Faint   Tone = "2"
+	Bad     Tone = "31"
+	Good    Tone = "32"
+	Caution Tone = "33"
+)
+
+// Paint returns safe text in a tone, if the style has colour.
+func (s Style) Paint(tone Tone, text string) string {
+	if !s.Color || tone == Plain || text == "" {
+		return text
+	}
+	return "\x1b[" + string(tone) + "m" + text + "\x1b[0m"
+}
+
+// A Document writes headings, paragraphs, lists and tables as terminal text or
+// as Markdown. It makes all text safe. End it with Flush.
+type Document struct {
+	Style
+	w *bufio.Writer
+	// gap says that the next block needs a blank line before it.
+	gap bool
+}
+
+// NewDocument starts a document on w.
+func NewDocument(w io.Writer, style Style) *Document {
+	return &Document{Style: style, w: bufio.NewWriter(w)}
+}
+
+// Flush ends the document and returns the first error in writing it.
+func (d *Document) Flush() error { return d.w.Flush() }
+
+func (d *Document) line(parts ...string) {
+	for _, part := range parts {
+		_, _ = d.w.WriteString(part) // Flush reports the error
+	}
+	_ = d.w.WriteByte('\n')
+}
+
+func (d *Document) block() {
+	if d.gap {
+		d.line()
+	}
+	d.gap = true
+}
+
+// Title writes the document's title.
+func (d *Document) Title(text string) { d.heading("# ", text) }
+
+// Heading starts a section.
+func (d *Document) Heading(text string) { d.heading("## ", text) }
+
+func (d *Document) heading(mark, text string) {
+	d.block()
+	if d.Markdown {
+		d.line(mark, SafeMarkdown(text))
+		return
+	}
+	d.line(d.Paint(Bold, Safe(text)))
+	d.gap = false
+}
+
+// Paragraph writes text, wrapped to the terminal's width.
+func (d *Document) Paragraph(tone Tone, text string) {
+	d.block()
+	if d.Markdown {
+		d.line(SafeMarkdown(text))
+		return
+	}
+	d.wrap("", tone, text)
+}
+
+// Lead writes text on one line however long, for it to be copied or searched.
+func (d *Document) Lead(text string) {
+	if d.Markdown || d.Width > 0 {
+		d.Paragraph(Plain, text)
+		return
+	}
+	d.block()
+	d.line(Safe(text))
+}
+
+// A Field is a named value in a list.
+type Field struct {
+	Name, Value string
+	Tone        Tone
+}
+
+// Fields writes a list of named values, leaving out the empty ones.
+func (d *Document) Fields(fields ...Field) {
+	d.block()
+	width := 0
+	for _, f := range fields {
+		if f.Value != "" {
+			width = max(width, textWidth(Safe(f.Name)))
+		}
+	}
+	for _, f := range fields {
+		switch {
+		case f.Value == "":
+		case d.Markdown:
+			d.line("- ", SafeMarkdown(f.Name), " ", SafeMarkdown(f.Value))
+		default:
+			d.wrap(indent+pad(Safe(f.Name), width, false)+" ", f.Tone, f.Value)
+		}
+	}
+}
+
+// Code writes text of many lines as it is.
+func (d *Document) Code(text string) {
+	d.block()
+	prefix := indent
+	if d.Markdown {
+		prefix = "    "
+	}
+	for line := range strings.SplitSeq(strings.TrimRight(SafeText(text), "\n"), "\n") {
+		d.line(prefix, line)
+	}
+}
+
+const indent = "  "
+
+// wrap writes text after a prefix, and hangs its further lines below itself.
+func (d *Document) wrap(prefix string, tone Tone, text string) {
+	margin := textWidth(prefix)
+	var words []string
+	used := margin
+	for word := range strings.FieldsSeq(Safe(text)) {
+		width := textWidth(word)
+		if len(words) > 0 && used+width > d.width() {
+			d.line(prefix, d.Paint(tone, strings.Join(words, " ")))
+			prefix, words, used = strings.Repeat(" ", margin), words[:0], margin
+		}
+		words, used = append(words, word), used+width+1
+	}
+	d.line(prefix, d.Paint(tone, strings.Join(words, " ")))
+}
+
+// textWidth returns the number of terminal columns that safe text takes.
+func textWidth(s string) int {
+	for i := range len(s) {
+		if s[i] > '~' {
+			return uniseg.StringWidth(s)
+		}
+	}
+	return len(s)
+}
+
+func pad(s string, width int, right bool) string {
+	fill := strings.Repeat(" ", max(0, width-textWidth(s)))
+	if right {
+		return fill + s
+	}
+	return s + fill
+}

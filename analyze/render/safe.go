@@ -1,0 +1,75 @@
+// Package render shows summaries, comparisons and trials as terminal text,
+// Markdown, CSV and JSON. It computes nothing: each view is a Document built
+// from what analyze found. Text from users and models stays text in every view.
+package render
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Safe returns s as one line that cannot drive a terminal: control characters,
+// line breaks, direction overrides and bad bytes are shown as Go escapes.
+func Safe(s string) string { return escapeControls(s, "") }
+
+// SafeText is Safe for text of many lines: it keeps line feeds and tabs.
+func SafeText(s string) string {
+	return escapeControls(strings.ReplaceAll(s, "\r\n", "\n"), "\n\t")
+}
+
+func escapeControls(s, keep string) string {
+	unsafe := func(r rune) bool {
+		if r < utf8.RuneSelf {
+			return unicode.IsControl(r) && !strings.ContainsRune(keep, r)
+		}
+		return r == utf8.RuneError || unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+	}
+	var b strings.Builder
+	for {
+		i := strings.IndexFunc(s, unsafe)
+		if i < 0 && b.Len() == 0 {
+			return s
+		} else if i < 0 {
+			return b.String() + s
+		}
+		_, size := utf8.DecodeRuneInString(s[i:])
+		quoted := strconv.Quote(s[i : i+size])
+		b.WriteString(s[:i])
+		b.WriteString(quoted[1 : len(quoted)-1])
+		s = s[i+size:]
+	}
+}
+
+// SafeMarkdown returns s as one line of Markdown that shows just s, in a
+// paragraph or a table's cell.
+func SafeMarkdown(s string) string {
+	s = Safe(s)
+	var b strings.Builder
+	for i, r := range s {
+		switch {
+		case r == '<':
+			b.WriteString("&lt;")
+			continue
+		case r == '_' && i > 0 && i+1 < len(s) && isAlphanumeric(s[i-1]) && isAlphanumeric(s[i+1]):
+			// Inside a word an underscore is no emphasis, and labels are full of them.
+		case strings.ContainsRune("\\`*_[]|~&>#@", r), r == ':' && strings.HasPrefix(s[i:], "://"):
+			b.WriteByte('\\')
+		}
+		b.WriteRune(r)
+	}
+	return b.String()
+}
+
+func isAlphanumeric(c byte) bool {
+	return c < utf8.RuneSelf && (unicode.IsLetter(rune(c)) || unicode.IsDigit(rune(c)))
+}
+
+// SafeCSV returns a text cell that a spreadsheet will not run as a formula.
+func SafeCSV(s string) string {
+	if s != "" && strings.ContainsRune("=+-@\t\r", rune(s[0])) {
+		return "'" + s
+	}
+	return s
+}

@@ -1,0 +1,131 @@
+package analyze
+
+import "github.com/bakeoff/bakeoff/results"
+
+// A Variant is what is known of one arm of the campaign. Errored trials are
+// outside every rate and mean.
+type Variant struct {
+	Label string `json:"variant_label"`
+	// Name is short, unique, and made of the dimensions that vary.
+	Name         string            `json:"name"`
+	Dimensions   map[string]string `json:"dimensions"`
+	Agent        string            `json:"agent,omitempty"`
+	AgentVersion string            `json:"agent_version,omitempty"`
+	Provider     string            `json:"provider,omitempty"`
+	Model        string            `json:"model,omitempty"`
+	Digest       string            `json:"digest,omitempty"`
+	// Rank counts from 1: by pass rate, then by fewer tokens, turns and model
+	// time. Those dropped from a race follow the rest; the unscored come last.
+	Rank int `json:"rank"`
+
+	Counts
+	NMissing int `json:"n_missing"`
+	// NTasks is the number of tasks with a scored trial.
+	NTasks int `json:"n_tasks"`
+	// NSelfReported counts trials whose figures came from the agent itself.
+	NSelfReported int `json:"n_self_reported"`
+	Redraws       int `json:"redraws"`
+	// Dropped says that a race dropped the variant. Descriptive says that a race
+	// stopped it early, so that its intervals describe but do not decide.
+	Dropped     bool `json:"dropped,omitempty"`
+	Descriptive bool `json:"descriptive,omitempty"`
+
+	// PassRate is the mean of the per-task rates.
+	PassRate   results.Num `json:"pass_rate"`
+	PassRateCI Intervals   `json:"pass_rate_ci"`
+	// PassRateWorst and PassRateBest are the rate had every errored trial
+	// failed, and had every one passed.
+	PassRateWorst results.Num `json:"pass_rate_worst"`
+	PassRateBest  results.Num `json:"pass_rate_best"`
+	// PassAtK is the chance that any of k tries at a task passes, and PassHatK
+	// that all do. They go up to the fewest scored trials that a task has.
+	PassAtK  map[int]float64 `json:"pass_at_k"`
+	PassHatK map[int]float64 `json:"pass_hat_k"`
+
+	// CostUSD and Usage are totals, with what errored trials reported. Each is
+	// unknown if it is unknown for a trial that did not error.
+	CostUSD results.Num    `json:"cost_usd"`
+	Usage   *results.Usage `json:"usage"`
+	// CostPerPassUSD is the cost of the scored trials for each one that passed,
+	// among those whose cost is known.
+	CostPerPassUSD    results.Num `json:"cost_per_pass_usd"`
+	ScorePer1kTokens  results.Num `json:"score_per_1k_tokens"`
+	PassRatePerMinute results.Num `json:"pass_rate_per_minute"`
+
+	OutcomeCounts  map[string]int        `json:"outcome_counts"`
+	FailureClasses map[results.Class]int `json:"failure_classes"`
+
+	// A Measure is nil if no trial reported it.
+	Turns        *Measure `json:"turns"`
+	ToolCalls    *Measure `json:"tool_calls_total"`
+	ToolFailures *Measure `json:"tool_calls_failed"`
+	LLMTimeS     *Measure `json:"llm_time_s"`
+	ToolTimeS    *Measure `json:"tool_time_s"`
+	WallTimeS    *Measure `json:"wall_time_s"`
+	Compactions  *Measure `json:"compactions"`
+	PromptTokens *Measure `json:"prompt_tokens_est"`
+	OutputTokens *Measure `json:"output_tokens"`
+	TrialCostUSD *Measure `json:"trial_cost_usd"`
+	// ReviewRounds is also nil if there was no review.
+	ReviewRounds *Measure `json:"review_rounds"`
+
+	// Metrics has an entry for each of the summary's, in the same order.
+	Metrics []Metric `json:"metrics"`
+}
+
+// A Measure describes a quantity over the N trials that reported it.
+type Measure struct {
+	N      int         `json:"n"`
+	Mean   float64     `json:"mean"`
+	Median float64     `json:"median"`
+	Std    results.Num `json:"std"`
+	Min    float64     `json:"min"`
+	Max    float64     `json:"max"`
+	P90    float64     `json:"p90"`
+	// CILower and CIUpper are a t interval for the mean, never below zero.
+	CILower results.Num `json:"ci_lower"`
+	CIUpper results.Num `json:"ci_upper"`
+}
+
+// Average returns the mean, which is unknown for a nil Measure.
+func (m *Measure) Average() results.Num {
+	if m == nil {
+		return results.Num{}
+	}
+	return results.Of(m.Mean)
+}
+
+// A Metric is a variant's value of one measurement beyond pass and fail.
+type Metric struct {
+	Name string `json:"name"`
+	// N trials reported it, on NTasks tasks.
+	N      int `json:"n"`
+	NTasks int `json:"n_tasks"`
+	// Mean is the mean of the per-task means.
+	Mean results.Num `json:"mean"`
+	CI   Intervals   `json:"ci"`
+}
+
+// A Task is what the campaign showed of one task, over all variants.
+type Task struct {
+	results.PlanTask
+	Counts
+	// PassRate is the mean of the variants' rates on the task.
+	PassRate results.Num `json:"pass_rate"`
+	Pattern  Pattern     `json:"pattern"`
+	// Flaky says that some variant both passed and failed the task.
+	Flaky bool `json:"flaky"`
+	// Separates says that the first two in rank differ on it by half or more.
+	Separates bool `json:"separates_leaders"`
+}
+
+// A Pattern says how a task's scored trials came out.
+type Pattern string
+
+// The patterns.
+const (
+	AllPass  Pattern = "all_pass"
+	AllFail  Pattern = "all_fail"
+	Mixed    Pattern = "mixed"
+	Unscored Pattern = "unscored"
+)
