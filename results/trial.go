@@ -99,6 +99,9 @@ type Extension struct {
 	WaitS float64 `json:"wait_s,omitempty"`
 	// Redraws counts fair attempts that [retry] threw away.
 	Redraws int `json:"redraws,omitempty"`
+	// AwaitsGrading marks an errored trial whose agent had a fair attempt:
+	// only the grading is owed, so a resume does not buy the attempt again.
+	AwaitsGrading bool `json:"awaits_grading,omitempty"`
 	// Scores are the metrics beyond pass and fail.
 	Scores map[string]float64 `json:"scores,omitempty"`
 	// Offered is what reached the model; Stats says what it used.

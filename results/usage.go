@@ -41,3 +41,8 @@ type Spend struct {
 	// Unpriced is the part of Tokens that has no price.
 	Unpriced int64 `json:"unpriced_tokens"`
 }
+
+// Add returns the sum of s and t.
+func (s Spend) Add(t Spend) Spend {
+	return Spend{s.Tokens + t.Tokens, s.CostUSD + t.CostUSD, s.Unpriced + t.Unpriced}
+}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"syscall"
+
+	"github.com/bakeoff/bakeoff/results"
 )
 
 // An exitCode is part of Bakeoff's interface; docs/ci.md lists them.
@@ -55,7 +57,7 @@ func codeOf(err error) exitCode {
 		return exitOK
 	case errors.Is(err, context.Canceled):
 		return exitInterrupted
-	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT), errors.Is(err, syscall.EROFS):
+	case errors.Is(err, results.ErrLocked), errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT), errors.Is(err, syscall.EROFS):
 		return exitEnvironment
 	default:
 		return exitInput

@@ -1,0 +1,60 @@
+package results
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+// What lies under a campaign's folder besides trials and summaries. None of
+// these names may end in ".json", which other tools take for a trial.
+const (
+	stateDir      = ".bakeoff"
+	planFile      = stateDir + "/plan"
+	indexFile     = stateDir + "/index"
+	lockFile      = stateDir + "/lock"
+	spendFile     = stateDir + "/spend"
+	tempDir       = stateDir + "/tmp"
+	detailDir     = stateDir + "/details"
+	baselineDir   = stateDir + "/baselines"
+	supersededDir = stateDir + "/superseded"
+)
+
+// maxName leaves room for a suffix within the 255 bytes of a file name.
+const maxName = 200
+
+// TrialPath returns the file of a trial in the campaign folder dir.
+func TrialPath(dir string, k Key) string {
+	return filepath.Join(dir, k.stem()+".json")
+}
+
+func (k Key) stem() string {
+	return FileName(k.Task) + "/" + FileName(k.Variant) + "_" + strconv.Itoa(k.Repeat)
+}
+
+// FileName turns any name into one safe path element. Ordinary names are
+// unchanged, and different names stay different.
+func FileName(name string) string {
+	var b strings.Builder
+	b.Grow(len(name))
+	reserved := name == "summary.json" || name == "summary.md" || name == "summary.csv"
+	for i := range len(name) {
+		c := name[i]
+		if c < ' ' || c == 0x7f || c == '/' || c == '\\' || c == '%' || c == '.' && (i == 0 || reserved) {
+			fmt.Fprintf(&b, "%%%02X", c)
+		} else {
+			b.WriteByte(c)
+		}
+	}
+	switch escaped := b.String(); {
+	case escaped == "":
+		return "%"
+	case len(escaped) > maxName:
+		sum := sha256.Sum256([]byte(name))
+		return fmt.Sprintf("%s%%~%x", strings.ToValidUTF8(escaped[:maxName-20], ""), sum[:8])
+	default:
+		return escaped
+	}
+}

@@ -1,0 +1,203 @@
+package results
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+	"unicode/utf8"
+
+	"github.com/gofrs/flock"
+)
+
+// ErrLocked says that another process is writing to a campaign's folder.
+var ErrLocked = errors.New("the results are locked by another run")
+
+// lockPatience outlasts a reader that is only asking whether a run is going.
+const lockPatience = 300 * time.Millisecond
+
+// A Store is the one writer of a campaign's folder. Its methods may be called
+// concurrently for different trials.
+type Store struct {
+	dir    string
+	lock   *flock.Flock
+	ledger *Ledger
+	writer writer
+}
+
+// Open locks the campaign folder dir, making it if need be, and clears the
+// temporary files that a crash left. The kernel drops the lock with the
+// process, so there is never a stale one.
+func Open(dir string) (*Store, error) {
+	s := &Store{
+		dir:    dir,
+		lock:   flock.New(filepath.Join(dir, lockFile), flock.SetPermissions(0o666)),
+		writer: writer{temp: filepath.Join(dir, tempDir), sync: true},
+	}
+	if err := s.writer.mkdirAll(s.path(stateDir)); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
+	defer cancel()
+	if _, err := s.lock.TryLockContext(ctx, 10*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+		owner, _ := os.ReadFile(s.lock.Path())
+		return nil, fmt.Errorf("%s: %w (%.80s); wait for it, or choose another --output", dir, ErrLocked, bytes.TrimSpace(owner))
+	} else if err != nil {
+		return nil, err
+	}
+	if err := s.claim(); err != nil {
+		return nil, errors.Join(err, s.lock.Close())
+	}
+	return s, nil
+}
+
+func (s *Store) claim() (err error) {
+	if err := os.RemoveAll(s.writer.temp); err != nil {
+		return err
+	}
+	if err := os.Mkdir(s.writer.temp, 0o777); err != nil {
+		return err
+	}
+	host, _ := os.Hostname()
+	if err := os.WriteFile(s.lock.Path(), fmt.Appendf(nil, "process %d on %s\n", os.Getpid(), host), 0o666); err != nil {
+		return err
+	}
+	s.ledger, err = openLedger(s.path(spendFile))
+	return err
+}
+
+// Running reports whether a process has the campaign folder dir open.
+func Running(dir string) bool {
+	probe := flock.New(filepath.Join(dir, lockFile), flock.SetFlag(os.O_RDONLY))
+	defer probe.Close()
+	free, err := probe.TryRLock()
+	return err == nil && !free
+}
+
+// Dir returns the campaign's folder.
+func (s *Store) Dir() string { return s.dir }
+
+// Ledger returns the campaign's record of what it has bought.
+func (s *Store) Ledger() *Ledger { return s.ledger }
+
+// Bulk makes writes durable only at Close. It suits trials that still exist
+// elsewhere, as in an import, and must be called before the first Put.
+func (s *Store) Bulk() { s.writer.sync = false }
+
+// Close makes everything durable and releases the folder.
+func (s *Store) Close() error {
+	if !s.writer.sync {
+		syscall.Sync()
+	}
+	return errors.Join(s.ledger.close(), os.RemoveAll(s.writer.temp), os.Truncate(s.lock.Path(), 0), s.lock.Close())
+}
+
+func (s *Store) path(name string) string { return filepath.Join(s.dir, name) }
+
+// PutPlan stores the plan with a copy of its baseline, which may be nil.
+func (s *Store) PutPlan(p *Plan, baseline []byte) error {
+	p.Format = Format
+	if baseline != nil {
+		sum := sha256.Sum256(baseline)
+		p.Baseline = hex.EncodeToString(sum[:])
+		if err := s.write(baselineDir+"/"+p.Baseline, baseline); err != nil {
+			return err
+		}
+	}
+	return s.writeJSON(planFile, p, "  ")
+}
+
+// Put stores a trial, whose detail may be nil; when it returns, the trial is
+// durable. A trial that it replaces is kept. The trial file is written last,
+// so that it never points to something that is not there.
+func (s *Store) Put(t *Trial, d *Detail) error {
+	if d != nil {
+		t.Bakeoff.Detail = strings.ToLower(rand.Text())
+		if err := s.writeJSON(detailDir+"/"+t.Bakeoff.Detail, d, ""); err != nil {
+			return err
+		}
+	}
+	if err := s.supersede(t.Key()); err != nil {
+		return err
+	}
+	return s.Amend(t)
+}
+
+// Amend rewrites a trial without keeping the old file. It is for figures that
+// can be derived again, such as the cost under new prices.
+func (s *Store) Amend(t *Trial) error {
+	t.Bakeoff.Format = Format
+	if t.Timeline == nil {
+		t.Timeline = []Event{}
+	}
+	for i := range t.Timeline {
+		t.Timeline[i].Arguments = storableArguments(t.Timeline[i].Arguments)
+	}
+	return s.writeJSON(t.Key().stem()+".json", t, "  ")
+}
+
+// maxArguments bounds a tool call's arguments in the timeline. The transcript
+// has them whole.
+const maxArguments = 8 << 10
+
+// storableArguments makes sure that nothing a model wrote can keep its trial
+// from being encoded.
+func storableArguments(raw json.RawMessage) json.RawMessage {
+	switch {
+	case len(raw) > maxArguments:
+		return fmt.Appendf(nil, `{"omitted_bytes":%d}`, len(raw))
+	case len(raw) == 0 || json.Valid(raw) && utf8.Valid(raw):
+		return raw
+	default:
+		quoted, _ := json.Marshal(string(raw)) // a string always encodes
+		return quoted
+	}
+}
+
+// supersede copies the trial's present file, if any, to the end of its history.
+func (s *Store) supersede(k Key) error {
+	old, err := os.ReadFile(TrialPath(s.dir, k))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	for n := 1; ; n++ {
+		kept, err := os.ReadFile(s.path(supersededName(k, n)))
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			return s.write(supersededName(k, n), old)
+		case err != nil || bytes.Equal(kept, old): // kept just before a crash
+			return err
+		}
+	}
+}
+
+func supersededName(k Key, n int) string {
+	return supersededDir + "/" + k.stem() + "." + strconv.Itoa(n)
+}
+
+func (s *Store) writeJSON(name string, v any, indent string) error {
+	return s.writer.replace(s.path(name), func(w io.Writer) error {
+		enc := json.NewEncoder(w)
+		enc.SetEscapeHTML(false)
+		enc.SetIndent("", indent)
+		return enc.Encode(v)
+	})
+}
+
+func (s *Store) write(name string, data []byte) error {
+	return s.writer.replace(s.path(name), bytesTo(data))
+}
