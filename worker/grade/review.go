@@ -1,0 +1,46 @@
+package grade
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/bakeoff/bakeoff/campaign"
+	"github.com/bakeoff/bakeoff/worker/sandbox"
+)
+
+// A Submission is one answer put before a reviewer.
+type Submission struct {
+	Prompt, Answer, Model string
+	// Round counts from 1.
+	Round int
+	// Env adds to the box's variables.
+	Env     []string
+	Timeout time.Duration
+}
+
+// Review runs a reviewer, by Swival's contract: exit status 0 accepts, 1
+// rejects, and any other is the reviewer's own error. Feedback is what it wrote
+// to standard output, for the agent.
+func Review(ctx context.Context, box *sandbox.Box, reviewer campaign.Command, s Submission) (v Verdict, feedback string, err error) {
+	r, err := run(ctx, box, "reviewer", sandbox.Command{
+		Args:    append(slices.Clone(reviewer.Args), box.Workspace()),
+		Env:     append(slices.Clone(s.Env), "SWIVAL_TASK="+s.Prompt, "SWIVAL_REVIEW_ROUND="+strconv.Itoa(s.Round), "SWIVAL_MODEL="+s.Model),
+		Stdin:   []byte(s.Answer),
+		Reveal:  reveal(reviewer.Files...),
+		Timeout: s.Timeout,
+	})
+	v = Verdict{Output: string(r.Stdout) + string(r.Stderr)}
+	switch {
+	case err != nil:
+	case r.End == sandbox.TimedOut || r.End == sandbox.OverLimit:
+		v.Reason = "the reviewer " + r.String()
+	case r.End != sandbox.Exited || r.Code > 1:
+		err = fmt.Errorf("the reviewer %s; it must exit 0 to accept or 1 to reject", r)
+	default:
+		v.Passed = r.OK()
+	}
+	return v, string(r.Stdout), err
+}

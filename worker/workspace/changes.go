@@ -1,0 +1,168 @@
+package workspace
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"unicode/utf8"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/bakeoff/bakeoff/results"
+)
+
+// Past these limits a trial's changes are shown in part, and cannot be restored.
+const (
+	MaxKeptBytes = 32 << 20
+	MaxKeptPaths = 20_000
+)
+
+const (
+	// maxPatched and maxPatchedFile bound what is rendered for people.
+	maxPatched     = 200
+	maxPatchedFile = 256 << 10
+)
+
+// Changes returns what differs from the start, sorted by path. If Restore
+// could not bring the present state back from them, notKept says why.
+func (w *Workspace) Changes() (changes []results.Change, notKept string) {
+	changes, notKept = w.touched()
+	root, err := os.OpenRoot(w.dir)
+	if err != nil {
+		return nil, "the workspace could not be read: " + err.Error()
+	}
+	defer root.Close()
+
+	// Shallow paths first: those are the work, and deep ones its dependencies.
+	slices.SortFunc(changes, func(a, b results.Change) int {
+		return cmp.Or(strings.Count(a.Path, "/")-strings.Count(b.Path, "/"), strings.Compare(a.Path, b.Path))
+	})
+	whole, limit := notKept == "", MaxKeptBytes
+	if !whole {
+		changes, limit = changes[:min(len(changes), maxPatched)], maxPatchedFile
+	}
+	for i := range changes {
+		c := &changes[i]
+		if c.Content, err = content(root, c, limit); err != nil {
+			notKept = cmp.Or(notKept, fmt.Sprintf("%q could not be read", c.Path))
+		} else if i < maxPatched {
+			c.Patch = w.patch(c)
+		}
+		if !whole {
+			c.Content = nil
+		}
+	}
+	slices.SortFunc(changes, func(a, b results.Change) int { return strings.Compare(a.Path, b.Path) })
+	return changes, notKept
+}
+
+// touched lists the changed paths, without their content.
+func (w *Workspace) touched() (changes []results.Change, notKept string) {
+	var size int64
+	remains := make(map[string]bool, len(w.start))
+	err := walk(w.dir, "", func(path string, e entry) error {
+		before, existed := w.start[path]
+		if existed {
+			remains[path] = true
+		}
+		switch size += e.size; {
+		case existed && before == e:
+			size -= e.size
+		case e.mode == fs.ModeIrregular:
+			notKept = fmt.Sprintf("%q is a pipe, a socket or a device", path)
+		case !utf8.ValidString(path):
+			notKept = fmt.Sprintf("the name %q is not UTF-8", path)
+		case len(changes) == MaxKeptPaths:
+			notKept = fmt.Sprintf("more than %d paths changed", MaxKeptPaths)
+		default:
+			changes = append(changes, results.Change{Path: path, Mode: e.mode})
+		}
+		return nil
+	})
+	if err != nil {
+		return changes, "the workspace could not be read: " + strings.ReplaceAll(err.Error(), w.dir+"/", "")
+	}
+	for path := range w.start {
+		if !remains[path] {
+			changes = append(changes, results.Change{Path: path, Deleted: true})
+		}
+	}
+	if size > MaxKeptBytes {
+		notKept = fmt.Sprintf("the changed files exceed %d MiB", MaxKeptBytes>>20)
+	}
+	return changes, notKept
+}
+
+func content(root *os.Root, c *results.Change, limit int) ([]byte, error) {
+	switch {
+	case c.Deleted || c.Mode.IsDir():
+		return nil, nil
+	case c.Mode == fs.ModeSymlink:
+		target, err := root.Readlink(c.Path)
+		return []byte(target), err
+	}
+	return read(root, c.Path, limit)
+}
+
+// read returns at most limit+1 bytes. It does not block, whatever a service
+// that is still alive has put in the file's place.
+func read(root *os.Root, path string, limit int) ([]byte, error) {
+	f, err := root.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
+		return nil, cmp.Or(err, fs.ErrInvalid)
+	}
+	return io.ReadAll(io.LimitReader(f, int64(limit)+1))
+}
+
+// patch renders a change to a file as a unified diff.
+func (w *Workspace) patch(c *results.Change) string {
+	before, existed := w.start[c.Path]
+	wasFile, isFile := existed && before.mode.IsRegular(), !c.Deleted && c.Mode.IsRegular()
+	from, to := "/dev/null", "/dev/null"
+	var old, now []byte
+	if isFile {
+		to, now = "b/"+c.Path, c.Content
+	}
+	if wasFile {
+		var known bool
+		if old, known = w.original(c.Path); !known {
+			return fmt.Sprintf("File %s of the image changed\n", c.Path)
+		}
+		from = "a/" + c.Path
+	}
+	if !isText(old) || !isText(now) {
+		return fmt.Sprintf("Binary or large files %s and %s differ\n", from, to)
+	}
+	return udiff.Unified(from, to, string(old), string(now))
+}
+
+func isText(data []byte) bool {
+	return len(data) <= maxPatchedFile && bytes.IndexByte(data, 0) < 0 && utf8.Valid(data)
+}
+
+// original returns what a file held at the start, if it came from the source.
+func (w *Workspace) original(path string) ([]byte, bool) {
+	if path == instructionsFile && w.source.Instructions != nil {
+		return []byte(*w.source.Instructions), true
+	}
+	for _, layer := range slices.Backward(w.source.Layers) {
+		if root, err := os.OpenRoot(layer); err == nil {
+			data, err := read(root, path, maxPatchedFile)
+			_ = root.Close()
+			if err == nil {
+				return data, true
+			}
+		}
+	}
+	return nil, false
+}

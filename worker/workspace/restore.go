@@ -1,0 +1,60 @@
+package workspace
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"syscall"
+
+	"github.com/bakeoff/bakeoff/results"
+)
+
+// Restore applies what Changes returned to a workspace filled from the same
+// source. No path can lead outside it.
+func (w *Workspace) Restore(changes []results.Change) error {
+	root, err := os.OpenRoot(w.dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	// Clear first, while every folder on a path is still the original one.
+	for _, c := range slices.Backward(changes) {
+		if before, existed := w.start[c.Path]; existed && (!before.mode.IsDir() || !c.Mode.IsDir()) {
+			if err := root.RemoveAll(c.Path); err != nil {
+				return err
+			}
+		}
+	}
+	for _, c := range changes {
+		if err := create(root, c); err != nil {
+			return err
+		}
+	}
+	// Set modes last and deepest first, as a folder's may forbid the rest.
+	for _, c := range slices.Backward(changes) {
+		if !c.Deleted && c.Mode != fs.ModeSymlink {
+			if err := root.Chmod(c.Path, c.Mode.Perm()); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func create(root *os.Root, c results.Change) error {
+	switch {
+	case c.Deleted:
+		return nil
+	case c.Mode == fs.ModeSymlink:
+		return root.Symlink(string(c.Content), c.Path)
+	case c.Mode.IsDir():
+		if err := root.Mkdir(c.Path, 0o700); !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+		return nil
+	}
+	syscall.ForkLock.RLock() // see copier.file
+	defer syscall.ForkLock.RUnlock()
+	return root.WriteFile(c.Path, c.Content, 0o600)
+}

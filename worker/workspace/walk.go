@@ -1,0 +1,60 @@
+package workspace
+
+import (
+	"io/fs"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// An entry is the state of one path. Two are equal only if nothing has touched
+// the path in between; a folder's ignores what is in it.
+type entry struct {
+	mode              fs.FileMode
+	size              int64
+	modified, changed int64
+	inode             uint64
+}
+
+// walk visits everything under root/prefix, each folder before what is in it.
+func walk(root, prefix string, visit func(path string, e entry) error) error {
+	dir, err := os.OpenFile(root+"/"+prefix+".", os.O_RDONLY|unix.O_DIRECTORY, 0)
+	if err != nil {
+		return err
+	}
+	folders, err := list(dir, prefix, visit)
+	_ = dir.Close() // before descending, so that depth costs no descriptors
+	for i := 0; i < len(folders) && err == nil; i++ {
+		err = walk(root, folders[i]+"/", visit)
+	}
+	return err
+}
+
+func list(dir *os.File, prefix string, visit func(string, entry) error) (folders []string, err error) {
+	names, err := dir.Readdirnames(-1)
+	if err != nil {
+		return nil, err
+	}
+	fd := int(dir.Fd())
+	for _, name := range names {
+		var st unix.Stat_t
+		if err := unix.Fstatat(fd, name, &st, unix.AT_SYMLINK_NOFOLLOW); err != nil {
+			return nil, &fs.PathError{Op: "stat", Path: prefix + name, Err: err}
+		}
+		e := entry{fs.FileMode(st.Mode & 0o777), st.Size, st.Mtim.Nano(), st.Ctim.Nano(), st.Ino}
+		switch st.Mode & unix.S_IFMT {
+		case unix.S_IFREG:
+		case unix.S_IFDIR:
+			e = entry{mode: e.mode | fs.ModeDir}
+			folders = append(folders, prefix+name)
+		case unix.S_IFLNK:
+			e.mode = fs.ModeSymlink
+		default:
+			e.mode = fs.ModeIrregular
+		}
+		if err := visit(prefix+name, e); err != nil {
+			return nil, err
+		}
+	}
+	return folders, nil
+}
