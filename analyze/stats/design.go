@@ -1,0 +1,85 @@
+package stats
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// z80 is the normal quantile for catching a real difference four times in five.
+const z80 = 0.8416212335729143
+
+// critical returns the z that is significant in a family of so many comparisons.
+func critical(family int) float64 {
+	return -distuv.UnitNormal.Quantile(Alpha / 2 / float64(max(family, 1)))
+}
+
+// Pairs returns the number of comparisons between so many variants.
+func Pairs(variants int) int { return variants * (variants - 1) / 2 }
+
+// FewestTasks returns how many tasks one variant must win, with none lost, for a
+// verdict on tasks like these in a family of so many comparisons.
+func FewestTasks(family int) int {
+	return int(math.Log2(2*float64(max(family, 1))/Alpha)) + 1
+}
+
+// A Design is the size of a campaign that has yet to run.
+type Design struct {
+	Tasks, Repeat int
+	// Family is the number of comparisons: Pairs of the variants.
+	Family int
+}
+
+// The variances that a plan assumes, which are those of the leading agents on
+// public leaderboards, rounded up.
+const (
+	// luck is that of the difference of two trials, from run to run.
+	luck = 0.2
+	// affinity is that of two variants' true difference, from task to task.
+	affinity = 0.1
+)
+
+// Detectable returns about the smallest true difference in pass rate that the
+// design would call real four times in five, for each of the two questions. It
+// is NaN if no difference would be.
+func (d Design) Detectable() (theseTasks, tasksLikeThese float64) {
+	tasks, repeat := float64(d.Tasks), float64(d.Repeat)
+	theseTasks, tasksLikeThese = math.NaN(), math.NaN()
+	// The least p-value on these tasks comes when one side passes all and the other none.
+	all, _ := math.Lgamma(2*repeat + 1)
+	half, _ := math.Lgamma(repeat + 1)
+	if tasks*(all-2*half) > math.Log(2*float64(max(d.Family, 1))/Alpha) {
+		theseTasks = d.solve(tasks*repeat, luck, luck, repeat/(2*repeat-1))
+	}
+	if d.Tasks >= FewestTasks(d.Family) {
+		tasksLikeThese = d.solve(tasks, luck/repeat+affinity, luck/repeat, 1)
+	}
+	return theseTasks, tasksLikeThese
+}
+
+// solve finds the detectable difference for n units of the given variance. A
+// permutation test takes real differences for noise too: the variance that it
+// allows to chance is base plus leak times their mean square.
+func (d Design) solve(n, variance, base, leak float64) float64 {
+	z, delta := critical(d.Family), 0.0
+	for range 100 {
+		chance := base + leak*(affinity+delta*delta)
+		delta = min(1, (z*math.Sqrt(chance)+z80*math.Sqrt(variance))/math.Sqrt(n))
+	}
+	return delta
+}
+
+// Detectable returns about the smallest true difference that a comparison as
+// noisy as this one would call real four times in five. It may exceed 1.
+func (e Evidence) Detectable(family int) float64 { return (critical(family) + z80) * e.SE }
+
+// Growth returns about how many times larger the sample must be to settle a
+// comparison, if the true difference is delta: to call it real or, if that takes
+// less, to show that it lies within margin.
+func (e Evidence) Growth(delta, margin float64, family int) float64 {
+	ratio := e.Detectable(family) / math.Abs(delta)
+	if room := margin - math.Abs(delta); room > 0 {
+		ratio = min(ratio, (z95+z80)*e.SE/room)
+	}
+	return ratio * ratio
+}

@@ -1,0 +1,107 @@
+package stats
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// MeanInterval returns the mean of independent values, their standard deviation
+// and the t interval of the mean. One value has only a mean.
+func MeanInterval(values []float64) (mean, std float64, ci Interval) {
+	mean, std = stat.MeanStdDev(values, nil)
+	if len(values) < 2 {
+		return mean, math.NaN(), around(math.NaN(), 0)
+	}
+	n := float64(len(values))
+	return mean, std, around(mean, t95(n-1)*std/math.Sqrt(n))
+}
+
+func t95(freedom float64) float64 {
+	return distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(1 - Alpha/2)
+}
+
+// Quantile returns the type-7 quantile of sorted values, which never lies
+// outside them. gonum has only other types.
+func Quantile(sorted []float64, q float64) float64 {
+	whole, part := math.Modf(q * float64(len(sorted)-1))
+	i := int(whole)
+	if part == 0 {
+		return sorted[i]
+	}
+	return sorted[i] + part*(sorted[i+1]-sorted[i])
+}
+
+// Mean estimates the mean of the per-task means of any measurement, given each
+// task's values. Values that are all 0 or 1 are treated as a Rate.
+func Mean(byTask [][]float64) Estimate {
+	if cells, ok := asCells(byTask); ok {
+		return Rate(cells)
+	}
+	var means []float64
+	var noise, spread float64
+	for _, values := range byTask {
+		if n := float64(len(values)); n > 0 {
+			mean, variance := stat.MeanVariance(values, nil) // NaN for one value
+			means = append(means, mean)
+			noise, spread = noise+variance/n, spread+variance*variance/(n*n*(n-1))
+		}
+	}
+	e := Estimate{Tasks: len(means)}
+	e.Mean, _, e.TasksLikeThese = MeanInterval(means)
+	switch {
+	case math.IsNaN(noise) || math.IsInf(spread, 0):
+		// Without repeats, luck cannot be told from the differences between tasks.
+		e.TheseTasks = e.TasksLikeThese
+	case spread == 0:
+		e.TheseTasks = around(e.Mean, 0)
+	default:
+		// Satterthwaite's degrees of freedom.
+		e.TheseTasks = around(e.Mean, t95(noise*noise/spread)*math.Sqrt(noise)/float64(e.Tasks))
+	}
+	return e
+}
+
+func asCells(byTask [][]float64) ([]Cell, bool) {
+	cells := make([]Cell, len(byTask))
+	for i, values := range byTask {
+		for _, v := range values {
+			if v != 0 && v != 1 {
+				return nil, false
+			}
+			cells[i] = Cell{cells[i].K + int(v), cells[i].N + 1}
+		}
+	}
+	return cells, true
+}
+
+// Cliff returns Cliff's delta of two sorted samples: the chance that a value of
+// a exceeds one of b, minus the chance that it falls short.
+func Cliff(a, b []float64) float64 {
+	var sum, below, upTo int
+	for _, x := range a {
+		for below < len(b) && b[below] < x {
+			below++
+		}
+		for upTo = max(upTo, below); upTo < len(b) && b[upTo] == x; {
+			upTo++
+		}
+		sum += below - (len(b) - upTo)
+	}
+	return float64(sum) / (float64(len(a)) * float64(len(b)))
+}
+
+// Magnitude names the size of a Cliff's delta.
+func Magnitude(delta float64) string {
+	switch size := math.Abs(delta); {
+	case size < 0.147:
+		return "negligible"
+	case size < 0.33:
+		return "small"
+	case size < 0.474:
+		return "medium"
+	default:
+		return "large"
+	}
+}
