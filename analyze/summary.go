@@ -35,8 +35,8 @@ type Summary struct {
 	Variants []Variant `json:"variants"`
 	Tasks    []Task    `json:"tasks"`
 	Effects  []Effect  `json:"effects"`
-	// Comparisons has each pair of variants that share a scored task, with a
-	// before b in the plan. Past MaxPairedVariants it has the leader's only.
+	// Comparisons has each pair of variants that have results, with a before b
+	// in the plan. Past MaxPairedVariants it has the leader's pairs only.
 	Comparisons []Comparison `json:"comparisons"`
 	// Trials are ordered by variant, then task, then repeat.
 	Trials []Trial `json:"trials"`
@@ -139,6 +139,9 @@ type Standing struct {
 	Equivalent []string `json:"equivalent"`
 	// Open are those that cannot be told from the leader.
 	Open []string `json:"open"`
+	// Dropped are those that a race showed not to be the best, though not that
+	// the leader is the one that beats them.
+	Dropped []string `json:"dropped,omitempty"`
 	// Ahead are those that beat the leader on the tasks that both ran, which
 	// can happen when the variants ran different tasks.
 	Ahead []string `json:"ahead,omitempty"`

@@ -69,17 +69,30 @@ func (d Design) solve(n, variance, base, leak float64) float64 {
 	return delta
 }
 
-// Detectable returns about the smallest true difference that a comparison as
-// noisy as this one would call real four times in five. It may exceed 1.
-func (e Evidence) Detectable(family int) float64 { return (critical(family) + z80) * e.SE }
+// Detectable returns about the smallest true difference that a comparison like
+// this one would call real four times in five, or NaN if none would be. Trials
+// that always agreed still prove little: a difference brings its own noise.
+func (e Evidence) Detectable(family int) float64 {
+	z, delta := critical(family), 1.0
+	for range 100 {
+		delta = (z*math.Sqrt(max(e.chance, delta)) + z80*math.Sqrt(max(e.variance, delta-delta*delta))) / math.Sqrt(e.units)
+	}
+	if delta > 1 {
+		return math.NaN()
+	}
+	return delta
+}
 
 // Growth returns about how many times larger the sample must be to settle a
-// comparison, if the true difference is delta: to call it real or, if that takes
-// less, to show that it lies within margin.
+// comparison four times in five, if the true difference is delta: to call it
+// real or, if that takes less, to show that it lies within a positive margin.
 func (e Evidence) Growth(delta, margin float64, family int) float64 {
-	ratio := e.Detectable(family) / math.Abs(delta)
-	if room := margin - math.Abs(delta); room > 0 {
-		ratio = min(ratio, (z95+z80)*e.SE/room)
+	z, size := critical(family), math.Abs(delta)
+	for growth := 1.0; ; growth *= 1.02 {
+		n := growth * e.units
+		se := math.Sqrt(e.variance/n + e.doubt/(n*n))
+		if size >= z*math.Sqrt(e.chance/n)+z80*se || size+(z95+z80)*se <= margin {
+			return growth
+		}
 	}
-	return ratio * ratio
 }

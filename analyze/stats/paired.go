@@ -40,6 +40,11 @@ type Evidence struct {
 	// P is two-sided. It is from a normal approximation unless Exact is set.
 	P     float64
 	Exact bool
+
+	// For planning: the sample has so many units, trials or tasks. One has the
+	// given variance, which the test takes to be chance; doubt is what the
+	// interval adds to their sum of squares.
+	units, variance, chance, doubt float64
 }
 
 // Compare returns b minus a.
@@ -143,12 +148,16 @@ func (t *Tester) finish(p *pairing) Difference {
 	these := &d.TheseTasks
 	these.SE = math.Sqrt(p.noise/(tasks*tasks) + 1/(trials*trials))
 	these.CI = around(d.Delta, z95*these.SE).Clip(-1, 1)
+	these.units, these.variance, these.doubt = trials, trials*p.noise/(tasks*tasks), 1
+	these.chance = trials * chanceVariance(p.shuffles) / (tasks * tasks)
 	these.P, these.Exact = t.test(p.shuffles, p.denominator)
 
 	// A made-up win and loss keep a small, uniform sample from looking certain.
 	like, centre := &d.TasksLikeThese, p.sum/(tasks+2)
 	like.SE = math.Sqrt(((p.squares+2)/(tasks+2) - centre*centre) / (tasks + 2))
 	like.CI = around(centre, z95*like.SE).Clip(-1, 1)
+	like.units, like.chance, like.doubt = tasks, p.squares/tasks, 2
+	like.variance = max(0, like.chance-d.Delta*d.Delta)
 	like.P, like.Exact = t.test(p.flips, p.denominator)
 	return d
 }

@@ -88,20 +88,27 @@ func (t *Tester) test(terms []term, denominator int) (p float64, exact bool) {
 		}
 	}
 	var steps int
-	var excess, variance, heaviest float64
+	var excess, heaviest float64
 	lightest := math.Inf(1)
 	for _, term := range terms {
 		low, high := term.urn.bounds()
 		steps += term.count * (high - low)
 		excess += term.weight * (float64(term.drawn) - float64(term.count)*term.urn.mean())
-		variance += term.weight * term.weight * float64(term.count) * term.urn.variance()
 		lightest, heaviest = min(lightest, term.weight), max(heaviest, term.weight)
 	}
 	if steps < normalEnough {
 		// The test holds for any weights, so rounding them costs no validity.
 		return t.exact(onLattice(terms, coarseSteps/heaviest)), true
 	}
-	return math.Erfc(max(0, math.Abs(excess)-lightest/2) / math.Sqrt(2*variance)), false
+	return math.Erfc(max(0, math.Abs(excess)-lightest/2) / math.Sqrt(2*chanceVariance(terms))), false
+}
+
+// chanceVariance returns the variance of the sum of terms.
+func chanceVariance(terms []term) (variance float64) {
+	for _, term := range terms {
+		variance += term.weight * term.weight * float64(term.count) * term.urn.variance()
+	}
+	return variance
 }
 
 // onLattice scales the weights to the smallest whole steps, merges like terms,
