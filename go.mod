@@ -21,5 +21,6 @@ require (
 require (
 	github.com/mattn/go-colorable v0.1.14 // indirect
 	github.com/mattn/go-isatty v0.0.20 // indirect
+	github.com/sourcegraph/conc v0.3.0 // indirect
 	golang.org/x/tools v0.52.0 // indirect
 )

@@ -33,8 +33,8 @@ type Summary struct {
 	Metrics []results.PlanMetric `json:"metrics"`
 	// Variants and Tasks are in the plan's order; Ranked gives the ranking.
 	Variants []Variant `json:"variants"`
-	Tasks    []Task    `json:"tasks"`
 	Effects  []Effect  `json:"effects"`
+	Tasks    []Task    `json:"tasks"`
 	// Comparisons has each pair of variants that have results, with a before b
 	// in the plan. Past MaxPairedVariants it has the leader's pairs only.
 	Comparisons []Comparison `json:"comparisons"`

@@ -5,7 +5,7 @@ type Warning struct {
 	Kind WarningKind `json:"kind"`
 	// Variants holds the labels of those concerned; none means the campaign.
 	Variants []string `json:"variants,omitempty"`
-	// Count is the number of trials, tasks or files concerned, if any.
+	// Count is the number of trials, tasks, files or variants concerned, if any.
 	Count int `json:"count,omitempty"`
 	// Measure is the JSON name of the figure concerned, if there is one.
 	Measure string `json:"measure,omitempty"`
@@ -17,23 +17,22 @@ type WarningKind string
 
 // The kinds of warning.
 const (
-	WarnSimulated    WarningKind = "simulated"      // the model is not a real one
-	WarnErrored      WarningKind = "errored"        // trials errored
-	WarnUngraded     WarningKind = "ungraded"       // trials had no grader
-	WarnMissing      WarningKind = "missing"        // planned trials have not run
-	WarnStale        WarningKind = "stale"          // trials of another plan were left out
-	WarnUnreadable   WarningKind = "unreadable"     // trial files could not be read
-	WarnRedraws      WarningKind = "redraws"        // [retry] gave second chances
-	WarnSelfReported WarningKind = "self_reported"  // figures came from the agent
-	WarnUnknownCost  WarningKind = "unknown_cost"   // some trials have a cost and some none
-	WarnUnevenTasks  WarningKind = "uneven_tasks"   // rates rest on different tasks
-	WarnFewTasks     WarningKind = "few_tasks"      // too few to say anything of other tasks
-	WarnFewTrials    WarningKind = "few_trials"     // a variant has fewer than three
-	WarnHighVariance WarningKind = "high_variance"  // a measure's std exceeds its mean
-	WarnStoppedEarly WarningKind = "stopped_early"  // a race cut variants short
-	WarnProposed     WarningKind = "proposed"       // tasks or metrics await review
-	WarnUncalibrated WarningKind = "uncalibrated"   // a judge was not checked
-	WarnManyVariants WarningKind = "many_variants"  // only the leader's pairs are listed
-	WarnUnverified   WarningKind = "unverified"     // two campaigns' tasks match by name only
-	WarnLimitsDiffer WarningKind = "limits_ignored" // two campaigns' limits differ
+	WarnSimulated    WarningKind = "simulated"     // the model is not a real one
+	WarnErrored      WarningKind = "errored"       // trials errored
+	WarnUngraded     WarningKind = "ungraded"      // trials had no grader
+	WarnMissing      WarningKind = "missing"       // planned trials have not run
+	WarnStale        WarningKind = "stale"         // trials of another plan were left out
+	WarnUnreadable   WarningKind = "unreadable"    // trial files could not be read
+	WarnRedraws      WarningKind = "redraws"       // [retry] gave second chances
+	WarnSelfReported WarningKind = "self_reported" // figures came from the agent
+	WarnUnknownCost  WarningKind = "unknown_cost"  // some trials have a cost and some none
+	WarnUnevenTasks  WarningKind = "uneven_tasks"  // rates rest on different tasks
+	WarnFewTasks     WarningKind = "few_tasks"     // too few to say anything of other tasks
+	WarnFewTrials    WarningKind = "few_trials"    // a variant has fewer than three
+	WarnHighVariance WarningKind = "high_variance" // a measure's std exceeds its mean
+	WarnStoppedEarly WarningKind = "stopped_early" // a race cut variants short
+	WarnProposed     WarningKind = "proposed"      // tasks or metrics await review
+	WarnUncalibrated WarningKind = "uncalibrated"  // a judge was not checked
+	WarnManyVariants WarningKind = "many_variants" // only the leader's pairs are listed
+	WarnUnverified   WarningKind = "unverified"    // two campaigns' tasks match by name only
 )

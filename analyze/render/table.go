@@ -74,12 +74,10 @@ func (d *Document) Table(t *Table) {
 	var shown []int
 	for i, c := range t.Columns {
 		header[i], widths[i] = Cell{c.Title, Faint}, textWidth(safe(c.Title))
-		known := !c.Optional
 		for _, row := range t.rows {
 			widths[i] = max(widths[i], textWidth(safe(row[i].Text)))
-			known = known || row[i].Text != "" && row[i].Text != Unknown
 		}
-		if known {
+		if !c.Optional || t.known(i) {
 			shown = append(shown, i)
 		}
 	}
@@ -126,4 +124,18 @@ func (t *Table) fit(shown, widths []int, limit int) []int {
 		}
 	}
 	return shown
+}
+
+// informative reports whether any optional column has something known in it.
+func (t *Table) informative() bool {
+	for i, c := range t.Columns {
+		if c.Optional && t.known(i) {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *Table) known(column int) bool {
+	return slices.ContainsFunc(t.rows, func(row []Cell) bool { return row[column].Text != "" && row[column].Text != Unknown })
 }

@@ -1,0 +1,167 @@
+package analyze
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/bakeoff/bakeoff/analyze/stats"
+)
+
+// A contrast is two variants, by index, that differ in one dimension only.
+type contrast struct{ a, b int }
+
+// findEffects sets each level of each dimension against its reference level.
+func (a *analysis) findEffects() {
+	a.Effects = []Effect{}
+	// If only the model or only the agent varies, the comparisons say it all.
+	if d := a.Campaign.Varying; len(d) == 1 && (d[0] == dimensionModel || d[0] == dimensionAgent) {
+		return
+	}
+	c := newComparer(len(a.Variants))
+	for _, dimension := range a.Campaign.Varying {
+		reference, levels, contrasts := a.contrasts(dimension)
+		for _, level := range levels {
+			if e := a.effect(c, dimension, contrasts[level]); e.Delta.Known {
+				e.A, e.B = reference, level
+				a.Effects = append(a.Effects, e)
+			}
+		}
+	}
+	differences := make([]*Difference, len(a.Effects))
+	for i := range a.Effects {
+		differences[i] = &a.Effects[i].Difference
+	}
+	a.Method.adjust(differences, 0)
+}
+
+// contrasts pairs the scored variants across one dimension. The reference is the
+// level that stands for no treatment, or else the first.
+func (a *analysis) contrasts(dimension string) (reference string, levels []string, byLevel map[string][]contrast) {
+	first := slices.IndexFunc(a.Variants, func(v Variant) bool { return neutral(v.Dimensions[dimension]) })
+	reference = a.Variants[max(first, 0)].Dimensions[dimension]
+
+	contexts, references := make([]string, len(a.Variants)), map[string]int{}
+	for v := range a.Variants {
+		for _, other := range a.Campaign.Varying {
+			if other != dimension {
+				contexts[v] += strconv.Quote(a.Variants[v].Dimensions[other])
+			}
+		}
+		if a.Variants[v].Dimensions[dimension] == reference && a.Variants[v].PassRate.Known {
+			references[contexts[v]] = v
+		}
+	}
+	byLevel = map[string][]contrast{}
+	for v := range a.Variants {
+		level := a.Variants[v].Dimensions[dimension]
+		if partner, ok := references[contexts[v]]; ok && level != reference && a.Variants[v].PassRate.Known {
+			if byLevel[level] == nil {
+				levels = append(levels, level)
+			}
+			byLevel[level] = append(byLevel[level], contrast{partner, v})
+		}
+	}
+	return reference, levels, byLevel
+}
+
+func (a *analysis) effect(c *comparer, dimension string, contrasts []contrast) Effect {
+	e := Effect{
+		Dimension: dimension, NPairs: len(contrasts), Difference: difference(a.pool(c, contrasts)),
+		TokensRatio: figure(a.ratio(contrasts, func(v *Variant) *Measure { return v.PromptTokens })),
+		CostRatio:   figure(a.ratio(contrasts, func(v *Variant) *Measure { return v.TrialCostUSD })),
+		Uptake:      a.uptake(dimension, contrasts),
+	}
+	if slices.ContainsFunc(contrasts, func(p contrast) bool { return sharedRounds(a.arms[p.a], a.arms[p.b]) > 0 }) {
+		var all, firstPass duel
+		for _, p := range contrasts {
+			x, y := duels(a.arms[p.a], a.arms[p.b])
+			all, firstPass = all.plus(x), firstPass.plus(y)
+		}
+		if len(contrasts) > 1 {
+			firstPass = duel{} // several duels on one task are not several tasks
+		}
+		all.decide(&e.TheseTasks)
+		firstPass.decide(&e.TasksLikeThese)
+	}
+	if dimension != dimensionModel {
+		e.ByModel, e.DependsOnModel = a.byModel(c, contrasts)
+	}
+	return e
+}
+
+func (a *analysis) pool(c *comparer, contrasts []contrast) stats.Difference {
+	var without, with []stats.Sample
+	for _, p := range contrasts {
+		rounds := sharedRounds(a.arms[p.a], a.arms[p.b])
+		without, with = append(without, a.arms[p.a].upTo(rounds)), append(with, a.arms[p.b].upTo(rounds))
+	}
+	return c.tester.Pool(without, with)
+}
+
+// ratio returns an expense with the treatment over the same without it.
+func (a *analysis) ratio(contrasts []contrast, expense func(*Variant) *Measure) float64 {
+	var without, with float64
+	for _, p := range contrasts {
+		without += value(expense(&a.Variants[p.a]).Average())
+		with += value(expense(&a.Variants[p.b]).Average())
+	}
+	return with / without
+}
+
+// uptake counts the treated trials that loaded a skill or called an MCP tool,
+// among those whose tool calls are known.
+func (a *analysis) uptake(dimension string, contrasts []contrast) *Uptake {
+	if dimension != dimensionSkills && dimension != dimensionMCP {
+		return nil
+	}
+	var u Uptake
+	for _, p := range contrasts {
+		for _, t := range a.arms[p.b].sound() {
+			if !t.ToolCalls.Known {
+				continue
+			}
+			u.Offered++
+			if dimension == dimensionSkills && len(t.SkillsUsed) > 0 || dimension == dimensionMCP && t.usedMCP() {
+				u.Used++
+			}
+		}
+	}
+	if u.Offered == 0 {
+		return nil
+	}
+	return &u
+}
+
+func (t *Trial) usedMCP() bool {
+	for _, use := range t.Tools {
+		if strings.HasPrefix(use.Name, "mcp__") {
+			return true
+		}
+	}
+	return false
+}
+
+// byModel splits an effect by model, and says whether the parts differ.
+func (a *analysis) byModel(c *comparer, contrasts []contrast) (effects []ModelEffect, differ bool) {
+	var models []string
+	groups := map[string][]contrast{}
+	for _, p := range contrasts {
+		model := a.Variants[p.a].Dimensions[dimensionModel]
+		if groups[model] == nil {
+			models = append(models, model)
+		}
+		groups[model] = append(groups[model], p)
+	}
+	var differences []stats.Difference
+	for _, model := range models {
+		if d := a.pool(c, groups[model]); d.Tasks > 0 {
+			differences = append(differences, d)
+			effects = append(effects, ModelEffect{model, tidy(d.Delta), *interval(d.TheseTasks.CI)})
+		}
+	}
+	if len(effects) < 2 {
+		return nil, false
+	}
+	return effects, stats.Heterogeneity(differences) < stats.Alpha
+}

@@ -1,0 +1,128 @@
+package analyze
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	json "github.com/goccy/go-json"
+
+	"github.com/bakeoff/bakeoff/campaign/source"
+	"github.com/bakeoff/bakeoff/results"
+)
+
+// MaxSummarySize bounds a summary that is read: about two million trials.
+const MaxSummarySize = 1 << 30
+
+// ErrNotSummary says that a file is something other than a Bakeoff summary.
+var ErrNotSummary = errors.New("not a summary or baseline that Bakeoff wrote")
+
+// ReadSummary reads a summary.json, or a baseline promoted from one.
+func ReadSummary(path string) (*Summary, error) {
+	data, err := source.ReadText(path, MaxSummarySize)
+	if err != nil {
+		return nil, err
+	}
+	s, err := ParseSummary(data)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		line := 1 + bytes.Count(data[:min(max(int(syntax.Offset), 0), len(data))], []byte("\n"))
+		return nil, fmt.Errorf("%s:%d: %w", path, line, err)
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return s, nil
+}
+
+// ParseSummary decodes a summary, and checks that it hangs together.
+func ParseSummary(data []byte) (*Summary, error) {
+	var s Summary
+	err := json.Unmarshal(data, &s)
+	switch {
+	case s.Format > Format:
+		return nil, fmt.Errorf("written in format %d by a newer Bakeoff; this one reads up to %d", s.Format, Format)
+	case err != nil && s.Format == 0:
+		return nil, fmt.Errorf("%w: %w", ErrNotSummary, err)
+	case err != nil:
+		return nil, fmt.Errorf("the summary is damaged: %w", err)
+	case s.Format <= 0 && len(s.Variants) > 0 && len(s.Trials) > 0:
+		return nil, fmt.Errorf("%w; for Calibra's results, name the folder", ErrNotSummary)
+	case s.Format <= 0 || s.Variants == nil || s.Trials == nil:
+		return nil, ErrNotSummary
+	}
+	if err := cmp.Or(CheckSize(len(s.Variants), len(s.Tasks)), s.checkTrials(), s.checkLabels()); err != nil {
+		return nil, fmt.Errorf("the summary is damaged: %w", err)
+	}
+	return &s, nil
+}
+
+// checkTrials checks that the trials fit the variants and tasks, and puts them
+// back in order if a tool has sorted them.
+func (s *Summary) checkTrials() error {
+	variants, tasks := map[string]int{}, map[string]int{}
+	for i := range s.Variants {
+		variants[s.Variants[i].Label] = i
+	}
+	for i := range s.Tasks {
+		tasks[s.Tasks[i].Name] = i
+	}
+	if len(variants) < len(s.Variants) || len(tasks) < len(s.Tasks) {
+		return errors.New("a variant or task is listed twice")
+	}
+	var counts Counts
+	for i := range s.Trials {
+		t := &s.Trials[i]
+		_, knownVariant := variants[t.Variant]
+		_, knownTask := tasks[t.Task]
+		if !knownVariant || !knownTask || !t.Status.Scored() && t.Status != results.Errored && t.Status != results.Ungraded {
+			return fmt.Errorf("trial %d has an unknown variant, task or status", i+1)
+		}
+		counts.Add(t.Status)
+	}
+	if counts != s.Totals.Counts {
+		return errors.New("its trials do not add up to its totals")
+	}
+	order := func(a, b Trial) int {
+		return cmp.Or(variants[a.Variant]-variants[b.Variant], tasks[a.Task]-tasks[b.Task], cmp.Compare(a.Repeat, b.Repeat))
+	}
+	if !slices.IsSortedFunc(s.Trials, order) {
+		slices.SortFunc(s.Trials, order)
+	}
+	return nil
+}
+
+// checkLabels checks that every label names a variant, so that readers of a
+// summary need not.
+func (s *Summary) checkLabels() error {
+	labels := slices.Concat(s.Pareto.Tokens, s.Pareto.Cost, s.Pareto.Time)
+	for _, standing := range []Standing{s.Answer.TheseTasks, s.Answer.TasksLikeThese} {
+		labels = slices.Concat(labels, standing.Beaten, standing.Equivalent, standing.Open, standing.Dropped, standing.Ahead)
+	}
+	if s.Answer.Leader != "" {
+		labels = append(labels, s.Answer.Leader)
+	}
+	for _, w := range s.Warnings {
+		labels = append(labels, w.Variants...)
+	}
+	for i := range s.Comparisons {
+		labels = append(labels, s.Comparisons[i].A, s.Comparisons[i].B)
+	}
+	if s.Race != nil {
+		for _, d := range s.Race.Drops {
+			labels = append(labels, d.Variant, cmp.Or(d.BeatenBy, d.Variant))
+		}
+	}
+	known := s.ByLabel()
+	for _, label := range labels {
+		if known[label] == nil {
+			return fmt.Errorf("it refers to the unknown variant %q", label)
+		}
+	}
+	for i := range s.Variants {
+		if len(s.Variants[i].Metrics) != len(s.Metrics) {
+			return fmt.Errorf("variant %q does not have the campaign's metrics", s.Variants[i].Label)
+		}
+	}
+	return nil
+}

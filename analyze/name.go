@@ -1,0 +1,68 @@
+package analyze
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/bakeoff/bakeoff/results"
+)
+
+// The dimensions that analysis knows by name.
+const (
+	dimensionModel  = "model"
+	dimensionAgent  = "agent"
+	dimensionSkills = "skills"
+	dimensionMCP    = "mcp"
+)
+
+// neutral reports whether a level is one that stands for no treatment.
+func neutral(level string) bool { return level == "none" || level == "default" || level == "base" }
+
+// varying returns the dimensions in which a plan's variants differ.
+func varying(p *results.Plan) []string {
+	return orEmpty(slices.DeleteFunc(slices.Clone(p.Dimensions), func(d string) bool {
+		return !slices.ContainsFunc(p.Variants, func(v results.PlanVariant) bool {
+			return v.Dimensions[d] != p.Variants[0].Dimensions[d]
+		})
+	}))
+}
+
+// ShortNames names a plan's variants by the dimensions that vary, as in
+// "sonnet skills=tdd". If that would not tell them apart, it gives their labels.
+func ShortNames(p *results.Plan) []string {
+	dimensions := varying(p)
+	if len(p.Variants) == 1 {
+		dimensions = []string{dimensionModel}
+	}
+	names, labels, taken := make([]string, len(p.Variants)), make([]string, len(p.Variants)), map[string]bool{}
+	for i, v := range p.Variants {
+		names[i], labels[i] = shortName(v.Dimensions, dimensions), v.Label
+		taken[names[i]] = true
+	}
+	if taken[""] || len(taken) < len(names) {
+		return labels
+	}
+	return names
+}
+
+// shortName leaves out the neutral levels, unless nothing else is left.
+func shortName(levels map[string]string, dimensions []string) string {
+	var all, telling []string
+	for _, d := range dimensions {
+		part := levels[d]
+		if part == "" {
+			continue
+		}
+		if d != dimensionModel && d != dimensionAgent || neutral(part) {
+			part = strings.TrimPrefix(d, "agent_") + "=" + part
+		}
+		all = append(all, part)
+		if !neutral(levels[d]) {
+			telling = append(telling, part)
+		}
+	}
+	if telling == nil {
+		telling = all
+	}
+	return strings.Join(telling, " ")
+}

@@ -1,0 +1,142 @@
+package analyze
+
+import (
+	"slices"
+
+	"github.com/bakeoff/bakeoff/analyze/stats"
+)
+
+// MaxPairedVariants is the most variants for which a summary lists every pair.
+const MaxPairedVariants = 300
+
+// A comparer compares arms, for one goroutine. Variants within a campaign,
+// effects and two campaigns all go through it.
+type comparer struct {
+	tester *stats.Tester
+	// x and y are scratch space.
+	x, y []float64
+}
+
+func newComparer(family int) *comparer { return &comparer{tester: stats.NewTester(family)} }
+
+// paired compares the rates on the rounds that both arms took part in.
+func (c *comparer) paired(a, b *arm) stats.Difference {
+	rounds := sharedRounds(a, b)
+	return c.tester.Compare(a.upTo(rounds), b.upTo(rounds))
+}
+
+// compare returns b against a. Its verdicts only lean until adjust settles them.
+func (c *comparer) compare(a, b *arm) Comparison {
+	d := difference(c.paired(a, b))
+	if sharedRounds(a, b) > 0 && d.Delta.Known {
+		all, firstPass := duels(a, b)
+		all.decide(&d.TheseTasks)
+		firstPass.decide(&d.TasksLikeThese)
+	}
+	return Comparison{Difference: d, Cliff: c.cliff(a, b)}
+}
+
+func difference(d stats.Difference) Difference {
+	test := func(e stats.Evidence) Test {
+		if d.Tasks == 0 {
+			return Test{Verdict: Inconclusive}
+		}
+		t := Test{CI: interval(e.CI), P: figure(e.P), Verdict: leaning(d.Delta), Basis: Normal}
+		if e.Exact {
+			t.Basis = Exact
+		}
+		return t
+	}
+	return Difference{
+		Delta: figure(d.Delta), NTasks: d.Tasks, TasksWon: d.Won, TasksLost: d.Lost,
+		TheseTasks: test(d.TheseTasks), TasksLikeThese: test(d.TasksLikeThese),
+	}
+}
+
+func leaning(delta float64) Verdict {
+	if delta > 0 {
+		return Better
+	}
+	return Worse
+}
+
+// cliff compares the expenses on the tasks and rounds that both arms ran.
+func (c *comparer) cliff(a, b *arm) Cliff {
+	rounds := sharedRounds(a, b)
+	alike := rounds == 0 && slices.Equal(a.ran, b.ran)
+	shared := func(into []float64, e expense, other *arm) []float64 {
+		for i, p := range e.places {
+			if other.ran[p.task] && (rounds == 0 || a.rounds.before(rounds, int(p.task), int(p.repeat))) {
+				into = append(into, e.values[i])
+			}
+		}
+		return into
+	}
+	var deltas [nExpenses]float64
+	for kind := range deltas {
+		x, y := a.expenses[kind].values, b.expenses[kind].values
+		if !alike {
+			c.x, c.y = shared(c.x[:0], a.expenses[kind], b), shared(c.y[:0], b.expenses[kind], a)
+			x, y = c.x, c.y
+		}
+		deltas[kind] = stats.Cliff(x, y)
+	}
+	return Cliff{figure(deltas[tokens]), figure(deltas[cost]), figure(deltas[turns]), figure(deltas[wallTime])}
+}
+
+// adjust is the one rule that gives verdicts. It adjusts the p-values of
+// differences for each other, and for so many more that are not listed.
+func (m Method) adjust(differences []*Difference, unlisted int) {
+	var these, like []*Test
+	for _, d := range differences {
+		these, like = append(these, &d.TheseTasks), append(like, &d.TasksLikeThese)
+	}
+	for _, tests := range [][]*Test{these, like} {
+		tests = slices.DeleteFunc(tests, func(t *Test) bool { return !t.P.Known })
+		p := make([]float64, len(tests))
+		for i, t := range tests {
+			p[i] = t.P.Value
+		}
+		for i, adjusted := range stats.Holm(p, len(p)+unlisted) {
+			t := tests[i]
+			switch t.PAdjusted = figure(adjusted); {
+			case t.PAdjusted.Value < m.Alpha:
+			case t.Basis != EValue && t.CI.Low() >= -m.Margin && t.CI.High() <= m.Margin:
+				t.Verdict = Equivalent
+			default:
+				t.Verdict = Inconclusive
+			}
+		}
+	}
+}
+
+// comparePairs compares the variants that have results. The leader was picked
+// by looking at the data, so verdicts allow for every pair, listed or not.
+func (a *analysis) comparePairs() {
+	var entrants []int
+	for v := range a.Variants {
+		if a.Variants[v].PassRate.Known || a.Variants[v].NUngraded > 0 {
+			entrants = append(entrants, v)
+		}
+	}
+	a.family = stats.Pairs(len(entrants))
+	var pairs [][2]int
+	for at, i := range entrants {
+		for _, j := range entrants[at+1:] {
+			if len(entrants) <= MaxPairedVariants || i == a.ranking[0] || j == a.ranking[0] {
+				pairs = append(pairs, [2]int{i, j})
+			}
+		}
+	}
+	a.Comparisons = make([]Comparison, len(pairs))
+	differences, comparers := make([]*Difference, len(pairs)), make([]*comparer, workers())
+	for i := range comparers {
+		comparers[i] = newComparer(len(pairs))
+	}
+	inParallel(len(pairs), len(comparers), func(worker, p int) {
+		i, j, c := pairs[p][0], pairs[p][1], &a.Comparisons[p]
+		*c = comparers[worker].compare(a.arms[i], a.arms[j])
+		c.A, c.B, differences[p] = a.Variants[i].Label, a.Variants[j].Label, &c.Difference
+	})
+	a.Method.adjust(differences, a.family-len(pairs))
+}

@@ -1,0 +1,178 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/bakeoff/bakeoff/analyze"
+	"github.com/bakeoff/bakeoff/analyze/stats"
+	"github.com/bakeoff/bakeoff/analyze/words"
+	"github.com/bakeoff/bakeoff/results"
+)
+
+// fewPairs is the most comparisons that are all shown without -v.
+const fewPairs = 6
+
+func verdictTone(v analyze.Verdict) Tone {
+	switch v {
+	case analyze.Better:
+		return Good
+	case analyze.Worse:
+		return Bad
+	case analyze.Inconclusive:
+		return Faint
+	default:
+		return Plain
+	}
+}
+
+// differenceTable starts a table whose rows end with a Difference.
+func differenceTable(titles ...string) *Table {
+	return NewTable(append(titles, ">Points", "These tasks", ">95% interval", ">p", "Like these", ">95% interval?", ">p?")...)
+}
+
+func (t *Table) difference(d analyze.Difference, texts ...string) {
+	at := len(texts)
+	texts = append(texts, Points(d.Delta))
+	for _, test := range []analyze.Test{d.TheseTasks, d.TasksLikeThese} {
+		texts = append(texts, string(test.Verdict), Range(test.CI, Points), PValue(test.PAdjusted))
+	}
+	t.Row(texts...)
+	t.Tone(at, Bold)
+	t.Tone(at+1, verdictTone(d.TheseTasks.Verdict))
+	t.Tone(at+4, verdictTone(d.TasksLikeThese.Verdict))
+}
+
+func cliffTable(titles ...string) *Table {
+	return NewTable(append(titles, "Tokens?", "Cost?", "Turns?", "Time?")...)
+}
+
+func (t *Table) cliff(c analyze.Cliff, texts ...string) {
+	for _, delta := range []results.Num{c.Tokens, c.Cost, c.Turns, c.Time} {
+		texts = append(texts, known(delta, func(v float64) string { return fmt.Sprintf("%5s (%s)", signed(v, 2), stats.Magnitude(v)) }))
+	}
+	t.Row(texts...)
+}
+
+// pairs returns the comparisons to show, each with the higher in rank as B: the
+// leader's or, if there are few or -v is given, all.
+func (v *summaryView) pairs() (pairs []analyze.Comparison) {
+	all := v.Verbose || len(v.s.Comparisons) <= fewPairs
+	for i := range v.s.Comparisons {
+		c := &v.s.Comparisons[i]
+		switch a, b := v.byLabel[c.A].Rank, v.byLabel[c.B].Rank; {
+		case !all && min(a, b) > 1, max(a, b) > len(v.listed):
+		case a < b:
+			pairs = append(pairs, c.Reversed())
+		default:
+			pairs = append(pairs, *c)
+		}
+	}
+	place := func(c analyze.Comparison) int { return v.byLabel[c.B].Rank*len(v.s.Variants) + v.byLabel[c.A].Rank }
+	slices.SortFunc(pairs, func(x, y analyze.Comparison) int { return place(x) - place(y) })
+	return pairs
+}
+
+func (v *summaryView) comparisons() {
+	pairs := v.pairs()
+	// If every row would begin with the leader, the headings name it once.
+	titles, subject := []string{"Variant", "Against"}, "the first"
+	lone := len(pairs) > 1 && pairs[0].B == pairs[len(pairs)-1].B
+	if lone {
+		titles, subject = titles[1:], v.name(pairs[0].B)
+	}
+	rates, expenses := differenceTable(titles...), cliffTable(titles...)
+	for _, c := range pairs {
+		names := []string{v.name(c.B), v.name(c.A)}[2-len(titles):]
+		if c.Delta.Known {
+			rates.difference(c.Difference, names...)
+		}
+		expenses.cliff(c.Cliff, names...)
+	}
+	heading := "Paired comparisons"
+	if lone {
+		heading += " of " + subject
+	}
+	note := "Points of pass rate, on the tasks that both ran."
+	if family := stats.Pairs(len(v.s.Variants)); family > 1 {
+		note += " Each p is adjusted for comparing every pair."
+	}
+	v.Section(heading, rates, note, v.more(len(v.s.Comparisons)-len(pairs), "pair"))
+	if expenses.informative() {
+		v.Section("Expense: Cliff's delta, positive where "+subject+" takes less", expenses)
+	}
+}
+
+func (v *summaryView) effects() {
+	t, costs := differenceTable("Change"), NewTable("Change", ">Tokens?", ">Cost?", "Used in?")
+	ratio := func(n results.Num) string {
+		return known(n, func(r float64) string { return signed(100*(r-1), 0) + "%" })
+	}
+	notes := []string{"Points of pass rate, over the pairs of variants that differ in nothing else."}
+	effects := v.s.Effects
+	if !v.Markdown && !v.Verbose {
+		effects = effects[:min(len(effects), shortList)]
+	}
+	for _, e := range effects {
+		change, used := fmt.Sprintf("%s: %s -> %s", e.Dimension, e.A, e.B), ""
+		if u := e.Uptake; u != nil {
+			used = fmt.Sprintf("%d of %s (%s)", u.Used, words.Count(u.Offered, "trial"), Percent(results.Of(float64(u.Used)/float64(u.Offered))))
+		}
+		t.difference(e.Difference, change)
+		costs.Row(change, ratio(e.TokensRatio), ratio(e.CostRatio), used)
+		if e.DependsOnModel {
+			var parts []string
+			for _, m := range e.ByModel {
+				parts = append(parts, fmt.Sprintf("%s with %s", Points(results.Of(m.Delta)), m.Model))
+			}
+			notes = append(notes, fmt.Sprintf("The effect of %s=%s depends on the model: %s.", e.Dimension, e.B, words.List(parts, "and", 6)))
+		}
+	}
+	v.Section("Effects by dimension", t, append(notes, v.more(len(v.s.Effects)-len(effects), "effect"))...)
+	if costs.informative() {
+		v.Section("Expense and use of each change", costs)
+	}
+}
+
+// Comparison writes a comparison of two campaigns.
+func (d *Document) Comparison(c *analyze.CampaignComparison) {
+	if d.Markdown {
+		d.Title("Campaign comparison")
+	}
+	d.Lead(c.Answer)
+	unpaired := func(labels []string) string { return words.List(labels, "and", 8) }
+	d.Fields(Field{Name: "A:", Value: c.NameA}, Field{Name: "B:", Value: c.NameB},
+		Field{Name: "Only in A:", Value: unpaired(c.OnlyInA)}, Field{Name: "Only in B:", Value: unpaired(c.OnlyInB)})
+	if len(c.Mismatches) > 0 {
+		var notes []Field
+		for _, m := range c.Mismatches {
+			notes = append(notes, Field{Name: "!", Value: m.Message, Tone: Caution})
+		}
+		d.Heading("What differs")
+		d.Fields(notes...)
+	}
+
+	figures := NewTable("Variant", ">Tasks", ">Pass A", ">Pass B", ">Tokens A?", ">Tokens B?", ">Cost A?", ">Cost B?")
+	rates, expenses := differenceTable("Variant"), cliffTable("Variant")
+	for i, v := range c.Variants {
+		pair, name, tasks := c.Comparisons[i], v.Name, Unknown
+		if d.Markdown || d.Verbose {
+			name = strings.Join(slices.Compact([]string{pair.A, pair.B}), " -> ")
+		}
+		if pair.Delta.Known {
+			tasks = strconv.Itoa(pair.NTasks)
+			rates.difference(pair.Difference, name)
+		}
+		figures.Row(name, tasks, Percent(v.PassRateA), Percent(v.PassRateB),
+			Fixed(v.TokensMeanA, 0), Fixed(v.TokensMeanB, 0), Dollars(v.CostMeanA), Dollars(v.CostMeanB))
+		expenses.cliff(pair.Cliff, name)
+	}
+	d.Section("Side by side", figures, "On the tasks that both ran. Tokens and cost are means for a trial.")
+	d.Section("B minus A", rates, "Points of pass rate. Each p is adjusted for the variants compared.")
+	if expenses.informative() {
+		d.Section("Expense: Cliff's delta, positive where B takes less", expenses)
+	}
+	d.Warnings(c.Warnings)
+}

@@ -1,0 +1,92 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"path/filepath"
+
+	"github.com/bakeoff/bakeoff/analyze"
+	"github.com/bakeoff/bakeoff/results"
+)
+
+// The formats of a summary or a comparison, as --format names them.
+const (
+	FormatText     = "text"
+	FormatMarkdown = "markdown"
+	FormatJSON     = "json"
+	FormatCSV      = "csv"
+)
+
+// Summary writes a summary in one of the formats. Only text depends on style;
+// the others are the bytes of the files that WriteSummary writes.
+func Summary(w io.Writer, s *analyze.Summary, format string, style Style) error {
+	return Summaries(w, []*analyze.Summary{s}, format, style)
+}
+
+// Summaries writes one or more summaries as one document. In JSON, several make
+// an array.
+func Summaries(w io.Writer, summaries []*analyze.Summary, format string, style Style) error {
+	switch {
+	case format == FormatJSON && len(summaries) == 1:
+		return summaryJSON(w, summaries[0])
+	case format == FormatJSON:
+		return JSON(w, summaries)
+	case format == FormatCSV:
+		return summaryCSV(w, summaries)
+	}
+	return prose(w, format, style, func(d *Document) {
+		for _, s := range summaries {
+			if d.Markdown || len(summaries) > 1 {
+				d.Title("Campaign results: " + s.Campaign.Name)
+			}
+			newSummaryView(d, s).write()
+		}
+	})
+}
+
+// Comparison writes a comparison of two campaigns in one of the formats.
+func Comparison(w io.Writer, c *analyze.CampaignComparison, format string, style Style) error {
+	switch format {
+	case FormatJSON:
+		return JSON(w, c)
+	case FormatCSV:
+		return comparisonCSV(w, c)
+	}
+	return prose(w, format, style, func(d *Document) { d.Comparison(c) })
+}
+
+func prose(w io.Writer, format string, style Style, write func(*Document)) error {
+	switch format {
+	case FormatText:
+	case FormatMarkdown, "md":
+		style = Style{Markdown: true}
+	default:
+		return fmt.Errorf("unknown format %q", format)
+	}
+	d := NewDocument(w, style)
+	write(d)
+	return d.Flush()
+}
+
+// WriteSummary durably writes summary.json, summary.md and summary.csv in dir.
+func WriteSummary(dir string, s *analyze.Summary) error {
+	return writeFiles(filepath.Join(dir, "summary"), func(w io.Writer, format string) error {
+		return Summary(w, s, format, Style{})
+	})
+}
+
+// WriteComparison durably writes comparison.json, .md and .csv in dir.
+func WriteComparison(dir string, c *analyze.CampaignComparison) error {
+	return writeFiles(filepath.Join(dir, "comparison"), func(w io.Writer, format string) error {
+		return Comparison(w, c, format, Style{})
+	})
+}
+
+func writeFiles(stem string, write func(w io.Writer, format string) error) error {
+	for _, format := range []string{FormatJSON, "md", FormatCSV} {
+		if err := results.WriteStream(stem+"."+format, func(w io.Writer) error { return write(w, format) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}

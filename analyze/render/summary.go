@@ -1,0 +1,259 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/bakeoff/bakeoff/analyze"
+	"github.com/bakeoff/bakeoff/analyze/words"
+	"github.com/bakeoff/bakeoff/results"
+)
+
+// shortList is how many rows a table of variants has in text without -v.
+const shortList = 30
+
+// A summaryView lays one summary out.
+type summaryView struct {
+	*Document
+	s       *analyze.Summary
+	byLabel map[string]*analyze.Variant
+	// listed are the variants that get rows, best first.
+	listed []*analyze.Variant
+}
+
+func newSummaryView(d *Document, s *analyze.Summary) *summaryView {
+	v := &summaryView{Document: d, s: s, byLabel: s.ByLabel(), listed: s.Ranked()}
+	if !d.Markdown && !d.Verbose {
+		v.listed = v.listed[:min(len(v.listed), shortList)]
+	}
+	return v
+}
+
+func (v *summaryView) write() {
+	v.Lead(v.s.Answer.Text)
+	v.Paragraph(Faint, Tally(v.s))
+	v.gates()
+	if v.s.Totals.NTrials > 0 {
+		v.ranking()
+		v.race()
+		v.comparisons()
+		v.effects()
+		v.metrics()
+		v.efficiency()
+		v.pareto()
+		v.tasks()
+	}
+	v.labels()
+	v.Warnings(v.s.Warnings)
+}
+
+// Tally says in one line what a campaign holds.
+func Tally(s *analyze.Summary) string {
+	t := s.Totals
+	counts := []string{fmt.Sprintf("%d passed", t.NPassed), fmt.Sprintf("%d failed", t.NFailed)}
+	add := func(n int, what string) {
+		if n > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", n, what))
+		}
+	}
+	add(t.NErrored, "errored")
+	add(t.NUngraded, "ungraded")
+	line := fmt.Sprintf("%s: %s, %s, %s (%s)", s.Campaign.Name, words.Count(len(s.Variants), "variant"),
+		words.Count(len(s.Tasks), "task"), words.Count(t.NTrials, "trial"), strings.Join(counts, ", "))
+	if t.NMissing > 0 {
+		line += fmt.Sprintf(", %d missing", t.NMissing)
+	}
+	if t.CostUSD.Known {
+		line += ", " + Dollars(t.CostUSD)
+	}
+	if s.Campaign.Simulated {
+		line += ", simulated model"
+	}
+	return line
+}
+
+// Section writes a table under a heading, with notes on how to read it. It
+// writes nothing if the table has no rows.
+func (d *Document) Section(heading string, t *Table, notes ...string) {
+	if len(t.rows) == 0 {
+		return
+	}
+	d.Heading(heading)
+	d.Table(t)
+	for _, note := range notes {
+		switch {
+		case note == "":
+		case d.Markdown:
+			d.Paragraph(Plain, note)
+		default:
+			d.wrap(indent, Faint, note)
+		}
+	}
+}
+
+// Warnings writes caveats as numbered footnotes.
+func (d *Document) Warnings(warnings []analyze.Warning) {
+	if len(warnings) == 0 {
+		return
+	}
+	notes := make([]Field, len(warnings))
+	for i, w := range warnings {
+		notes[i] = Field{Name: fmt.Sprintf("[%d]", i+1), Value: w.Message}
+	}
+	d.Heading("Warnings")
+	d.Fields(notes...)
+}
+
+func (v *summaryView) ranking() {
+	marks := map[string][]string{}
+	for i, w := range v.s.Warnings {
+		for _, label := range w.Variants {
+			marks[label] = append(marks[label], strconv.Itoa(i+1))
+		}
+	}
+	t := NewTable(">#", "Variant", ">Pass rate", ">These tasks", ">Like these", ">Passed", ">Errors?", ">Worst-best?",
+		">$/solved?", ">Tokens?", ">Turns?", ">Time?", ">Reviews?", "Notes?")
+	t.Columns[6].Optional, t.Columns[13].Optional = v.s.Totals.NErrored == 0, len(marks) == 0
+	for _, x := range v.listed {
+		errors, bounds, notes := Unknown, Unknown, ""
+		if x.NErrored > 0 {
+			errors = strconv.Itoa(x.NErrored)
+			bounds = PercentRange(&analyze.Interval{x.PassRateWorst.Value, x.PassRateBest.Value})
+		}
+		if marks[x.Label] != nil {
+			notes = "[" + strings.Join(marks[x.Label], ",") + "]"
+		}
+		t.Row(strconv.Itoa(x.Rank), x.Name, Percent(x.PassRate), PercentRange(x.PassRateCI.TheseTasks), PercentRange(x.PassRateCI.TasksLikeThese),
+			v.passed(x.Counts), errors, bounds, Dollars(x.CostPerPassUSD), Fixed(x.PromptTokens.Average(), 0),
+			Fixed(x.Turns.Average(), 1), Seconds(x.WallTimeS.Average()), Fixed(x.ReviewRounds.Average(), 1), notes)
+		t.Tone(2, Bold)
+		t.Tone(13, Faint)
+		if x.NErrored > 0 {
+			t.Tone(6, Caution)
+		}
+	}
+	v.Section("Rankings", t, "95% intervals on these tasks and on tasks like these. Other figures are means for a trial.",
+		v.more(len(v.s.Variants)-len(v.listed), "variant"))
+}
+
+// passed shows the passes out of the trials that enter the rate.
+func (v *summaryView) passed(c analyze.Counts) string {
+	n := c.Scored()
+	if v.s.Method.ErrorsFail {
+		n += c.NErrored
+	}
+	if n == 0 {
+		return Unknown
+	}
+	return fmt.Sprintf("%d/%d", c.NPassed, n)
+}
+
+// more says where to find the rows that a table leaves out.
+func (v *summaryView) more(n int, noun string) string {
+	switch {
+	case n <= 0:
+		return ""
+	case v.Markdown:
+		return "summary.json has " + words.Count(n, "more "+noun) + "."
+	default:
+		return "-v shows " + words.Count(n, "more "+noun) + "."
+	}
+}
+
+func (v *summaryView) race() {
+	race := v.s.Race
+	if race == nil {
+		return
+	}
+	if len(race.Drops) == 0 {
+		v.Heading("Race")
+		v.Fields(Field{Name: "Dropped:", Value: "none, as no variant was shown to be beaten"})
+		return
+	}
+	t := NewTable("Dropped", ">After round", "Beaten by", ">Trials saved")
+	for _, d := range race.Drops {
+		t.Row(v.name(d.Variant), fmt.Sprintf("%d of %d", d.Rounds, race.Rounds), v.name(d.BeatenBy), strconv.Itoa(d.TrialsSaved))
+	}
+	saved := fmt.Sprintf("The race saved %d of %s (%s)", race.TrialsSaved, words.Count(v.s.Totals.NPlanned, "trial"),
+		Percent(results.Of(float64(race.TrialsSaved)/float64(v.s.Totals.NPlanned))))
+	if race.CostSavedUSD.Value > 0 {
+		saved += ", about " + Dollars(race.CostSavedUSD)
+	}
+	v.Section("Race", t, saved+". A dropped variant is compared only on the rounds that it ran.")
+}
+
+func (v *summaryView) name(label string) string {
+	if x := v.byLabel[label]; x != nil {
+		return x.Name
+	}
+	return label
+}
+
+func (v *summaryView) names(labels []string) []string {
+	names := make([]string, len(labels))
+	for i, label := range labels {
+		names[i] = v.name(label)
+	}
+	return names
+}
+
+func (v *summaryView) efficiency() {
+	// The largest k that every listed variant has, so that the columns compare.
+	k := 0
+	for _, x := range v.listed {
+		if n := len(x.PassAtK); n > 1 && (k == 0 || n < k) {
+			k = n
+		}
+	}
+	atK := func(byK map[int]float64) string {
+		rate, ok := byK[k]
+		return Percent(results.Num{Value: rate, Known: ok})
+	}
+	t := NewTable("Variant", fmt.Sprintf(">pass@%d?", k), fmt.Sprintf(">pass^%d?", k), ">Total cost?", ">Model time?", ">Score/1k tokens?", ">Pass/minute?")
+	for _, x := range v.listed {
+		t.Row(x.Name, atK(x.PassAtK), atK(x.PassHatK), Dollars(x.CostUSD), Seconds(x.LLMTimeS.Average()),
+			Number(x.ScorePer1kTokens), Number(x.PassRatePerMinute))
+	}
+	note := ""
+	if k > 0 {
+		note = fmt.Sprintf("pass@%d is the chance that any of %[1]d tries at a task passes, and pass^%[1]d that all do.", k)
+	}
+	if t.informative() {
+		v.Section("Reliability and efficiency", t, note)
+	}
+}
+
+func (v *summaryView) pareto() {
+	front := func(labels []string, expense func(*analyze.Variant) string) string {
+		entries := make([]string, len(labels))
+		for i, label := range labels {
+			x := v.byLabel[label]
+			entries[i] = fmt.Sprintf("%s (%s, %s)", x.Name, Percent(x.PassRate), expense(x))
+		}
+		return strings.Join(entries, ", ")
+	}
+	p := v.s.Pareto
+	if len(v.s.Variants) < 2 || len(p.Tokens)+len(p.Cost)+len(p.Time) == 0 {
+		return
+	}
+	v.Heading("Pareto fronts: the best pass rate for the expense of a trial")
+	v.Fields(
+		Field{Name: "Cost:", Value: front(p.Cost, func(x *analyze.Variant) string { return Dollars(x.TrialCostUSD.Average()) })},
+		Field{Name: "Tokens:", Value: front(p.Tokens, func(x *analyze.Variant) string { return Fixed(x.PromptTokens.Average(), 0) })},
+		Field{Name: "Time:", Value: front(p.Time, func(x *analyze.Variant) string { return Seconds(x.WallTimeS.Average()) })},
+	)
+}
+
+// labels ties the short names to the labels that files and flags use.
+func (v *summaryView) labels() {
+	if !v.Markdown && !v.Verbose || !slices.ContainsFunc(v.listed, func(x *analyze.Variant) bool { return x.Name != x.Label }) {
+		return
+	}
+	t := NewTable("Variant", "Label", "Agent?", "Model?")
+	for _, x := range v.listed {
+		t.Row(x.Name, x.Label, strings.TrimSpace(x.Agent+" "+x.AgentVersion), strings.Trim(x.Provider+"/"+x.Model, "/"))
+	}
+	v.Section("Variants", t)
+}

@@ -1,0 +1,209 @@
+package analyze
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/bakeoff/bakeoff/analyze/stats"
+	"github.com/bakeoff/bakeoff/results"
+)
+
+const (
+	// DefaultMargin is the largest difference in pass rate that counts as none.
+	DefaultMargin = 0.05
+	// MaxCells bounds a campaign's variants times its tasks.
+	MaxCells = 10_000_000
+	// maxUnreadable is how many unreadable files a summary names.
+	maxUnreadable = 100
+)
+
+// Options are what-ifs. The zero Options give the campaign's own summary.
+type Options struct {
+	// ErrorsFail counts errored trials as failures in the rates.
+	ErrorsFail bool
+	// Margin replaces DefaultMargin if it is positive.
+	Margin float64
+}
+
+func (o Options) method() Method {
+	return Method{ErrorsFail: o.ErrorsFail, Alpha: stats.Alpha, Margin: cmp.Or(max(o.Margin, 0), DefaultMargin)}
+}
+
+// CheckSize refuses a campaign that is too large to summarize.
+func CheckSize(variants, tasks int) error {
+	if variants*tasks > MaxCells {
+		return fmt.Errorf("%d variants by %d tasks is past the limit of %d combinations", variants, tasks, MaxCells)
+	}
+	return nil
+}
+
+// An analysis is a summary in the making.
+type analysis struct {
+	*Summary
+	// arms are indexed as Variants is, and ranking lists those indexes best first.
+	arms    []*arm
+	ranking []int
+	// family is the number of comparisons that verdicts are adjusted for.
+	family int
+}
+
+// Summarize works out everything that is known of a campaign. The summary shares
+// memory with c, and neither may be changed afterwards.
+func Summarize(c *results.Campaign, o Options) *Summary {
+	a := &analysis{Summary: outline(c, o)}
+	grid, schedule := a.Grid(), newSchedule(c.Plan)
+	a.arms = make([]*arm, len(a.Variants))
+	inParallel(len(a.arms), workers(), func(_, v int) {
+		a.arms[v] = newArm(grid[v], o.ErrorsFail)
+		a.arms[v].enter(schedule, a.Variants[v].Label)
+		a.Variants[v].describe(a.arms[v], a.Metrics)
+	})
+	a.recordRace(c.Plan.Race, schedule)
+	a.total()
+	a.rank()
+	a.describeTasks()
+	a.comparePairs()
+	a.findEffects()
+	a.answer()
+	a.warn()
+	return a.Summary
+}
+
+// outline returns a summary with what can be copied from the campaign.
+func outline(c *results.Campaign, o Options) *Summary {
+	p := c.Plan
+	s := &Summary{
+		Format: Format, Verdict: OutcomeInformational, Gates: []GateResult{}, Method: o.method(),
+		Campaign: Campaign{
+			Name: p.Name, Description: p.Description, Digest: p.Digest, TasksDigest: p.TasksDigest,
+			Source: p.Source, Simulated: p.Simulated, Repeat: p.Repeat, Seed: p.Seed, Limits: p.Limits,
+			Dimensions: orEmpty(p.Dimensions), Varying: varying(p), Baseline: p.Baseline, Overrides: p.Overrides,
+		},
+		Totals: Totals{
+			NStale: len(c.Stale), NUnreadable: len(c.Unreadable),
+			Unreadable: c.Unreadable[:min(len(c.Unreadable), maxUnreadable)],
+		},
+		Metrics:  metricsOf(c),
+		Variants: make([]Variant, len(p.Variants)),
+		Tasks:    make([]Task, len(p.Tasks)),
+		Trials:   make([]Trial, len(c.Rows)),
+	}
+	names := ShortNames(p)
+	for i, v := range p.Variants {
+		s.Variants[i] = Variant{
+			Label: v.Label, Name: names[i], Dimensions: map[string]string{}, Digest: v.Digest,
+			Agent: v.Agent, AgentVersion: v.AgentVersion, Provider: v.Provider, Model: v.Model,
+		}
+		maps.Copy(s.Variants[i].Dimensions, v.Dimensions)
+	}
+	for i, t := range p.Tasks {
+		s.Tasks[i].PlanTask = t
+	}
+	for i := range c.Rows {
+		s.Trials[i] = trialOf(&c.Rows[i])
+	}
+	return s
+}
+
+func trialOf(r *results.Row) Trial {
+	t := Trial{
+		Task: r.Task, Variant: r.Variant, Repeat: r.Repeat, Outcome: cmp.Or(r.Outcome, "unknown"), Verified: r.Verified,
+		Turns: r.Turns, ToolCalls: r.ToolCalls, ToolFailures: r.ToolFailures, Tools: r.Tools,
+		LLMTimeS: r.LLMTimeS, ToolTimeS: r.ToolTimeS, WallTimeS: r.WallTimeS,
+		Compactions: r.Compactions, PromptTokens: r.PromptTokens, SkillsUsed: orEmpty(r.SkillsUsed),
+		Guardrails: r.Guardrails, ReviewRounds: r.ReviewRounds,
+		Status: r.Status, Usage: r.Usage, CostUSD: r.CostUSD, Scores: r.Scores, Redraws: r.Redraws, SelfReported: r.SelfReported,
+	}
+	if r.Class != "" {
+		t.Class = new(r.Class)
+	}
+	if !t.PromptTokens.Known && r.Usage != nil {
+		t.PromptTokens = results.Of(r.Usage.Prompt())
+	}
+	return t
+}
+
+// metricsOf lists the declared metrics, then by name those that trials add.
+func metricsOf(c *results.Campaign) []results.PlanMetric {
+	found := map[string]bool{}
+	for i := range c.Rows {
+		for _, score := range c.Rows[i].Scores {
+			found[score.Name] = true
+		}
+	}
+	metrics := append([]results.PlanMetric{}, c.Plan.Metrics...)
+	for _, m := range metrics {
+		delete(found, m.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(found)) {
+		metrics = append(metrics, results.PlanMetric{Name: name})
+	}
+	return metrics
+}
+
+// total adds the variants up, and counts what is missing from each.
+func (a *analysis) total() {
+	t, cost := &a.Totals, results.Of(0)
+	for i := range a.Trials {
+		t.Add(a.Trials[i].Status)
+	}
+	for i := range a.Variants {
+		v, planned := &a.Variants[i], a.Campaign.Repeat*len(a.Tasks)
+		if a.Campaign.Source != "" {
+			planned = v.NTrials
+		}
+		v.NMissing = planned - v.NTrials - a.arms[i].saved
+		t.NPlanned, t.NMissing, t.Redraws = t.NPlanned+planned, t.NMissing+v.NMissing, t.Redraws+v.Redraws
+		if v.CostUSD.Known || v.NTrials > v.NErrored {
+			cost = cost.Add(v.CostUSD)
+			t.CostUSD = figure(value(cost))
+		}
+	}
+}
+
+// tidy rounds to 12 digits, which drops the noise of binary arithmetic and with
+// it most differences between processors.
+func tidy(v float64) float64 {
+	size := math.Abs(v)
+	if size == 0 {
+		return 0
+	} else if !(size > 1e-290 && size < 1e12) {
+		return v
+	}
+	scale := math.Pow10(11 - int(math.Floor(math.Log10(size))))
+	return math.Round(v*scale) / scale
+}
+
+// figure returns v as a summary holds it; NaN and the infinities are unknown.
+func figure(v float64) results.Num { return results.Of(tidy(v)) }
+
+// value is the reverse of figure, so that what is unknown spreads by arithmetic.
+func value(n results.Num) float64 {
+	if !n.Known {
+		return math.NaN()
+	}
+	return n.Value
+}
+
+func interval(i stats.Interval) *Interval {
+	low, high := figure(i.Low()), figure(i.High())
+	if !low.Known || !high.Known {
+		return nil
+	}
+	return &Interval{low.Value, high.Value}
+}
+
+func intervals(e stats.Estimate) Intervals {
+	return Intervals{interval(e.TheseTasks), interval(e.TasksLikeThese)}
+}
+
+// orEmpty returns a slice that is written as [], never as null.
+func orEmpty[T any](s []T) []T {
+	if s == nil {
+		return []T{}
+	}
+	return s
+}

@@ -1,0 +1,114 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"syscall"
+
+	"github.com/bakeoff/bakeoff/analyze"
+	"github.com/bakeoff/bakeoff/analyze/render"
+)
+
+func init() {
+	register(groupRead, "analyze", "Say which variant wins, by how much, at what cost and how surely.", &analyzeCommand{})
+}
+
+// analysisFlags are the flags that analyze and compare share.
+type analysisFlags struct {
+	Errors string  `enum:"exclude,fail" default:"exclude" help:"Leave errored trials out of the rates (exclude), or count them as failures (fail)."`
+	Margin float64 `default:"0.05" help:"The largest difference in pass rate that counts as none."`
+	Format string  `enum:"text,markdown,md,json,csv" default:"text" help:"The document's format: text, markdown, json or csv."`
+	outFlag
+}
+
+func (f *analysisFlags) Validate() error {
+	if !(f.Margin >= 0.001 && f.Margin < 1) {
+		return errors.New("--margin is a fraction from 0.001 to below 1, such as 0.05 for 5 points")
+	}
+	return nil
+}
+
+func (f *analysisFlags) options() analyze.Options {
+	return analyze.Options{ErrorsFail: f.Errors == "fail", Margin: f.Margin}
+}
+
+type analyzeCommand struct {
+	Path   string `arg:"" default:"results" help:"A campaign's results, or a folder of campaigns."`
+	Output string `placeholder:"DIR" help:"Write summary.json, .md and .csv in DIR instead of beside the trials."`
+	analysisFlags
+}
+
+func (*analyzeCommand) Help() string {
+	return `Reads Bakeoff's results or Calibra's, prints the answer with the tables behind it, and writes the summary files.
+A what-if (--errors fail, --margin) only prints, unless it is given an --output of its own.
+
+    bakeoff analyze results/quickstart
+    bakeoff analyze results/quickstart --errors fail --format json`
+}
+
+func (c *analyzeCommand) Run(ctx context.Context, a *app) error {
+	campaigns, err := openResults(ctx, c.Path, c.options())
+	if err != nil {
+		return err
+	}
+	summaries, folders := make([]*analyze.Summary, len(campaigns)), make([]string, len(campaigns))
+	for i, campaign := range campaigns {
+		summaries[i] = campaign.Summary
+		if folders[i], err = c.destination(campaign, len(campaigns) > 1); err != nil {
+			return err
+		}
+	}
+	// The files come first, so that a closed pipe cannot cost them.
+	var notes []string
+	for i, folder := range folders {
+		if folder == "" {
+			continue
+		}
+		note, err := saved(render.WriteSummary(folder, summaries[i]), filepath.Join(folder, "summary"), c.Output != "")
+		if err != nil {
+			return err
+		}
+		notes = append(notes, note)
+	}
+	err = c.emit(a, func(w io.Writer, style render.Style) error { return render.Summaries(w, summaries, c.Format, style) })
+	for _, note := range notes {
+		fmt.Fprintln(a.Stderr, note)
+	}
+	return err
+}
+
+// destination returns the folder for a campaign's summary files, or "" for none.
+func (c *analyzeCommand) destination(campaign opened, several bool) (string, error) {
+	o, method := c.options(), campaign.Method
+	whatIf := o != analyze.Options{Margin: analyze.DefaultMargin}
+	if whatIf && (method.ErrorsFail != o.ErrorsFail || method.Margin != o.Margin) {
+		return "", fmt.Errorf("%s is a finished summary; a what-if needs the results folder", c.Path)
+	}
+	folder := c.Output
+	switch {
+	case folder == "" && whatIf:
+		return "", nil
+	case folder == "":
+		return campaign.dir, nil
+	case several:
+		folder = filepath.Join(folder, filepath.Base(campaign.dir))
+	}
+	if whatIf && sameFile(folder, campaign.dir) {
+		return "", fmt.Errorf("a what-if may not replace the summary in %s; give it an --output of its own", campaign.dir)
+	}
+	return folder, nil
+}
+
+// saved says what became of writing the three files of a document. Results that
+// may only be read can still be analysed, unless the user chose the folder.
+func saved(err error, stem string, chosen bool) (note string, _ error) {
+	files := render.Safe(stem) + ".{json,md,csv}"
+	if !chosen && (errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS)) {
+		return "\nDid not write " + files + ": the folder is read-only; --output names another.", nil
+	}
+	return "\nWrote " + files, err
+}

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/bakeoff/bakeoff/analyze"
+	"github.com/bakeoff/bakeoff/analyze/words"
+	"github.com/bakeoff/bakeoff/campaign/source"
+	"github.com/bakeoff/bakeoff/results"
+)
+
+// opened is one campaign that a command was pointed at.
+type opened struct {
+	*analyze.Summary
+	// dir is its results folder, or empty if it came from a file.
+	dir string
+}
+
+// openResults is the one way in which commands that read results open an
+// argument: a campaign's folder, a folder of them, or a summary or baseline file.
+// A file's summary is as stored, whatever the options.
+func openResults(ctx context.Context, path string, o analyze.Options) ([]opened, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, source.Cause(err))
+	}
+	if !info.IsDir() {
+		s, err := analyze.ReadSummary(path)
+		return []opened{{Summary: s}}, err
+	}
+	dirs, err := results.Find(path)
+	if err != nil {
+		return nil, err
+	} else if len(dirs) == 0 {
+		return nil, fmt.Errorf("%s holds no results; name a folder that run wrote, such as results/NAME", path)
+	}
+	all := make([]opened, len(dirs))
+	for i, dir := range dirs {
+		c, err := results.Load(dir)
+		if err != nil {
+			return nil, err
+		}
+		if all[i], err = summarize(ctx, dir, c, o); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+// summarize analyses the campaign that was read from path.
+func summarize(ctx context.Context, path string, c *results.Campaign, o analyze.Options) (opened, error) {
+	if err := analyze.CheckSize(len(c.Plan.Variants), len(c.Plan.Tasks)); err != nil {
+		return opened{}, fmt.Errorf("%s: %w", path, err)
+	}
+	if len(c.Plan.Variants) == 0 && len(c.Unreadable) > 0 {
+		first := c.Unreadable[0]
+		return opened{}, fmt.Errorf("%s has no trial that can be read; %s: %s", path, first.Path, first.Reason)
+	}
+	return opened{analyze.Summarize(c, o), c.Dir}, ctx.Err()
+}
+
+// openOne is openResults for an argument that must be a single campaign.
+func openOne(ctx context.Context, path string, o analyze.Options) (opened, error) {
+	all, err := openResults(ctx, path, o)
+	if err != nil {
+		return opened{}, err
+	}
+	if len(all) > 1 {
+		var dirs []string
+		for _, c := range all {
+			dirs = append(dirs, c.dir)
+		}
+		return opened{}, fmt.Errorf("%s holds %d campaigns; name one of them: %s", path, len(all), words.List(dirs, "or", 8))
+	}
+	return all[0], nil
+}
+
+// sameFile reports whether two paths lead to one existing file or folder.
+func sameFile(a, b string) bool {
+	x, errA := os.Stat(a)
+	y, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(x, y)
+}
+
+// parentOf returns the folder that holds path, even if path is "." or "..".
+func parentOf(path string) string { return filepath.Join(path, "..") }
