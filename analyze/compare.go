@@ -77,6 +77,7 @@ func Compare(a, b *Summary, o CompareOptions) (*CampaignComparison, error) {
 		comparison.A, comparison.B, differences[i] = va.Label, vb.Label, &comparison.Difference
 	}
 	c.Method.adjust(differences, 0)
+	c.warnOfGaps(len(tasks))
 	c.Answer = c.answer(withheld)
 	return c, nil
 }

@@ -91,3 +91,19 @@ func (c *CampaignComparison) inherit(side string, s *Summary) {
 		c.Warnings = append(c.Warnings, w)
 	}
 }
+
+// warnOfGaps names the pairs that were not scored on all the matching tasks.
+func (c *CampaignComparison) warnOfGaps(tasks int) {
+	w := Warning{Kind: WarnUnevenTasks}
+	var names []string
+	for i, v := range c.Variants {
+		if v.DeltaPass.Known && c.Comparisons[i].NTasks < tasks {
+			w.Variants, names = append(w.Variants, v.Variant), append(names, v.Name)
+		}
+	}
+	if w.Count = len(names); w.Count > 0 {
+		w.Message = fmt.Sprintf("Not all %d tasks were scored on both sides for %s; the figures cover those that were.",
+			tasks, words.List(names, "and", namesInSentence))
+		c.Warnings = append(c.Warnings, w)
+	}
+}

@@ -45,21 +45,43 @@ func escapeControls(s, keep string) string {
 // SafeMarkdown returns s as one line of Markdown that shows just s, in a
 // paragraph or a table's cell.
 func SafeMarkdown(s string) string {
-	s = Safe(s)
+	s = strings.TrimSpace(Safe(s))
 	var b strings.Builder
 	for i, r := range s {
-		switch {
-		case r == '<':
+		if r == '<' {
 			b.WriteString("&lt;")
 			continue
-		case r == '_' && i > 0 && i+1 < len(s) && isAlphanumeric(s[i-1]) && isAlphanumeric(s[i+1]):
-			// Inside a word an underscore is no emphasis, and labels are full of them.
-		case strings.ContainsRune("\\`*_[]|~&>#@", r), r == ':' && strings.HasPrefix(s[i:], "://"):
+		}
+		if isMarkup(s[:i], s[i], s[i+1:]) {
 			b.WriteByte('\\')
 		}
 		b.WriteRune(r)
 	}
 	return b.String()
+}
+
+// isMarkup reports whether c could be markup where it stands. Escaping no more
+// than that keeps the Markdown readable as it is.
+func isMarkup(before string, c byte, after string) bool {
+	switch c {
+	case '\\', '`', '*', '[', ']', '|', '~', '&':
+		return true
+	case '_': // no emphasis inside a word, and labels are full of them
+		return before == "" || after == "" || !isAlphanumeric(before[len(before)-1]) || !isAlphanumeric(after[0])
+	case '#', '>':
+		return before == "" && after != ""
+	case '-', '+':
+		return before == "" && (strings.HasPrefix(after, " ") || strings.HasPrefix(after, "-"))
+	case '.', ')':
+		return strings.HasPrefix(after, " ") && len(before) < 10 && before != "" && strings.Trim(before, "0123456789") == "" ||
+			strings.HasSuffix(before, "www")
+	case ':':
+		return strings.HasPrefix(after, "//")
+	case '@':
+		return !strings.HasSuffix(before, "pass")
+	default:
+		return false
+	}
 }
 
 func isAlphanumeric(c byte) bool {

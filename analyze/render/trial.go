@@ -88,7 +88,7 @@ func (d *Document) trialFigures(t *results.Trial, row *results.Row, extra *resul
 func (d *Document) Evidence(t *results.Trial, detail *results.Detail) {
 	timeline := NewTable(">Turn", ">Start?", ">Took", "Event", "Detail")
 	for _, e := range t.Timeline {
-		timeline.Row(strconv.Itoa(e.Turn), Seconds(e.StartS), Seconds(e.DurationS), e.Type, describeEvent(&e))
+		timeline.Row(Fixed(results.Num{Value: float64(e.Turn), Known: e.Turn > 0}, 0), Seconds(e.StartS), Seconds(e.DurationS), e.Type, describeEvent(&e))
 		if e.Error != "" || e.Succeeded != nil && !*e.Succeeded {
 			timeline.Tone(4, Bad)
 		}
