@@ -1,0 +1,124 @@
+package gateway
+
+import (
+	"slices"
+	"sync"
+	"time"
+)
+
+// A clock measures the agent's own time: its work, and the model calls that
+// were answered.
+//
+// While a call is open nobody knows whose time is passing, since a slow answer
+// and a hung provider look alike. So the clock runs on, is wound back if the
+// time turns out to be the provider's, and expires only when no open call could
+// still wind it back under the limit.
+type clock struct {
+	limit  time.Duration // 0 is none
+	expire func()
+
+	mu      sync.Mutex
+	used    time.Duration // up to since
+	since   time.Time
+	stops   int
+	rewound time.Duration
+	marks   []*mark // of the open calls, oldest first
+	timer   *time.Timer
+}
+
+// A mark is the clock's reading when a call was made.
+type mark struct{ used time.Duration }
+
+func (c *clock) start(limit time.Duration, expire func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.limit, c.expire, c.since = limit, expire, time.Now()
+	if limit > 0 {
+		c.timer = time.AfterFunc(limit, func() { c.check(nil) })
+	}
+}
+
+// advance brings used up to now.
+func (c *clock) advance() {
+	now := time.Now()
+	if c.stops == 0 {
+		c.used += now.Sub(c.since)
+	}
+	c.since = now
+}
+
+func (c *clock) read() (used, rewound time.Duration) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.advance()
+	return c.used, c.rewound
+}
+
+// check expires the clock if the agent's time is certainly up. The call marked
+// by answering, if any, is being answered, so its time is the agent's.
+func (c *clock) check(answering *mark) {
+	c.mu.Lock()
+	c.advance()
+	certain := c.used
+	if i := slices.IndexFunc(c.marks, func(m *mark) bool { return m != answering }); i >= 0 {
+		certain = c.marks[i].used
+	}
+	running := c.limit > 0 && c.stops == 0
+	if running && answering == nil && c.used < c.limit {
+		c.timer.Reset(c.limit - c.used)
+	}
+	c.mu.Unlock()
+	if running && certain >= c.limit {
+		c.expire()
+	}
+}
+
+// stop halts the clock until a matching resume.
+func (c *clock) stop() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.advance()
+	c.stops++
+	if c.timer != nil {
+		c.timer.Stop()
+	}
+}
+
+func (c *clock) resume() {
+	c.mu.Lock()
+	c.advance()
+	c.stops--
+	c.mu.Unlock()
+	c.check(nil)
+}
+
+func (c *clock) open() *mark {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.advance()
+	m := &mark{c.used}
+	c.marks = append(c.marks, m)
+	return m
+}
+
+// rewind gives the agent back the time since m.
+func (c *clock) rewind(m *mark) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.advance()
+	if c.used-m.used < time.Millisecond { // bookkeeping is no wait
+		return
+	}
+	c.rewound += c.used - m.used
+	c.used = m.used
+	for _, other := range c.marks {
+		other.used = min(other.used, m.used)
+	}
+}
+
+func (c *clock) close(m *mark) {
+	c.mu.Lock()
+	c.marks = slices.DeleteFunc(c.marks, func(other *mark) bool { return other == m })
+	c.mu.Unlock()
+	c.check(nil)
+}

@@ -1,0 +1,147 @@
+package gateway
+
+import (
+	"context"
+	"math/rand/v2"
+	"sync"
+	"time"
+)
+
+const (
+	// downAfter is how many rounds of failures in a row make an outage.
+	downAfter = 3
+	// lostCallsToPark is how many calls in a row must be given up before a
+	// provider is parked without a wait. One trial's default attempts are fewer.
+	lostCallsToPark = 5
+	// leastPatience is how long throttling may let nothing through, however
+	// short outage_s is: rate limits are commonly counted by the minute.
+	leastPatience = 2 * time.Minute
+)
+
+// health tracks whether one model at one endpoint answers. During an outage it
+// lets through only a probe now and then, and the first answer ends it.
+type health struct {
+	parking
+	outage time.Duration
+
+	mu                        sync.Mutex
+	answers                   uint64
+	failures, refusals, losts streak
+	nextProbe                 time.Time
+	// recovered is non-nil during an outage, and closed at its end.
+	recovered chan struct{}
+}
+
+// A streak counts bad outcomes since the last answer. Calls that were in flight
+// together make one round, so its length does not depend on the worker count.
+type streak struct {
+	rounds      int
+	first, last time.Time
+}
+
+func (s *streak) add(sent time.Time) {
+	if sent.Before(s.last) {
+		return
+	}
+	s.last = time.Now()
+	if s.rounds++; s.rounds == 1 {
+		s.first = s.last
+	}
+}
+
+// await returns when the caller may send. It reports false if ctx ended or the
+// model was parked first.
+func (h *health) await(ctx context.Context) bool {
+	for {
+		h.mu.Lock()
+		recovered, wait := h.recovered, time.Until(h.nextProbe)
+		if recovered != nil && wait <= 0 {
+			h.scheduleProbe()
+		}
+		h.mu.Unlock()
+		if recovered == nil || wait <= 0 {
+			return true
+		}
+		if !h.sleep(ctx, wait, recovered) {
+			return false
+		}
+	}
+}
+
+// sleep waits for d or until wake is closed, and reports as await does.
+func (h *health) sleep(ctx context.Context, d time.Duration, wake <-chan struct{}) bool {
+	select {
+	case <-time.After(d):
+	case <-wake:
+	case <-ctx.Done():
+		return false
+	case <-h.parked.Done():
+		return false
+	}
+	return true
+}
+
+func (h *health) scheduleProbe() {
+	h.nextProbe = time.Now().Add(min(backoff(h.failures.rounds), h.outage/4))
+}
+
+// answered notes a success, and reports whether it ended an outage.
+func (h *health) answered() (recovered bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.answers++
+	h.failures, h.refusals, h.losts = streak{}, streak{}, streak{}
+	if recovered = h.recovered != nil; recovered {
+		close(h.recovered)
+		h.recovered = nil
+	}
+	return recovered
+}
+
+func (h *health) answerCount() uint64 {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.answers
+}
+
+// failed notes a try that the provider broke. It reports whether that begins an
+// outage, and whether the outage has lasted too long.
+func (h *health) failed(sent time.Time) (began, tooLong bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.failures.add(sent)
+	if h.outage == 0 || h.failures.rounds < downAfter {
+		return false, false
+	}
+	if began = h.recovered == nil; began {
+		h.recovered = make(chan struct{})
+		h.scheduleProbe()
+	}
+	return began, time.Since(h.failures.first) >= h.outage
+}
+
+// lost notes a call that was given up, and reports whether to park for it.
+func (h *health) lost(sent time.Time) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.losts.add(sent)
+	return h.outage == 0 && h.losts.rounds >= lostCallsToPark
+}
+
+// refused notes a throttled try, and reports whether nothing has got through
+// for too long.
+func (h *health) refused(sent time.Time) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.refusals.add(sent)
+	return h.refusals.rounds >= downAfter && time.Since(h.refusals.first) >= h.patience()
+}
+
+// patience is the longest wait that a provider may ask for.
+func (h *health) patience() time.Duration { return max(h.outage, leastPatience) }
+
+// backoff is the wait after the nth failure: about 0.1 s, doubling up to 13 s.
+func backoff(n int) time.Duration {
+	d := 50 * time.Millisecond << min(n, 8)
+	return d - rand.N(d/4)
+}

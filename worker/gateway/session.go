@@ -1,0 +1,257 @@
+package gateway
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/bakeoff/bakeoff/results"
+	"github.com/bakeoff/bakeoff/worker/gateway/wire"
+)
+
+// Limits bound one attempt. A zero is no limit.
+type Limits struct {
+	MaxTurns int
+	// Timeout is the agent's own time: waits on the provider do not count.
+	Timeout time.Duration
+}
+
+// A Session meters the model calls of one attempt, and keeps the agent's clock.
+// It is safe for concurrent use.
+type Session struct {
+	meter    *Meter
+	route    Route
+	recorder *results.Recorder
+	limits   Limits
+	ctx      context.Context
+	cancel   context.CancelCauseFunc
+	clock    clock
+	observer observer
+	calls    sync.WaitGroup
+
+	mu      sync.Mutex
+	closed  bool
+	servers []*http.Server
+	// turns have been answered; openTurns have been asked for.
+	turns, openTurns int
+	// settled is closed when an open turn ends, if another is waiting for that.
+	settled chan struct{}
+	// failure is the error of the last turn, until a later one is answered.
+	failure error
+	// failures counts the turns in a row that failed, and failedAt marks the first.
+	failures int
+	failedAt *mark
+}
+
+// Open starts an attempt's session, and with it the agent's clock. Each model
+// call becomes an event on rec.
+func (m *Meter) Open(ctx context.Context, route Route, rec *results.Recorder, limits Limits) *Session {
+	s := &Session{meter: m, route: route, recorder: rec, limits: limits, observer: observer{recorder: rec}}
+	s.ctx, s.cancel = context.WithCancelCause(ctx)
+	s.clock.start(limits.Timeout, s.expire)
+	return s
+}
+
+// Context is what the agent runs under. It is cancelled when the session ends.
+func (s *Session) Context() context.Context { return s.ctx }
+
+// Route returns the route that the session was opened on.
+func (s *Session) Route() Route { return s.route }
+
+// Err says why the session ended or, if it has not, why the agent's last turn
+// failed. It outranks whatever the agent says of itself, since some exit with
+// 0 after a provider's error. It is nil if the agent was left to finish.
+func (s *Session) Err() error {
+	if err := context.Cause(s.ctx); err != nil && !errors.Is(err, errClosed) {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.failure
+}
+
+// Turn returns how many turns have been answered, which is also the number of
+// the turn whose tool calls are being run.
+func (s *Session) Turn() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.turns
+}
+
+// Elapsed returns the agent's own time.
+func (s *Session) Elapsed() time.Duration {
+	used, _ := s.clock.read()
+	return used
+}
+
+// Waited returns the time that went to throttling, outages and failed tries.
+func (s *Session) Waited() time.Duration {
+	_, rewound := s.clock.read()
+	return rewound
+}
+
+// Pause stops the agent's clock, as for a review, until resume is called.
+func (s *Session) Pause() (resume func()) {
+	s.clock.stop()
+	return sync.OnceFunc(s.clock.resume)
+}
+
+// Close stops the clock and the gateway. When it returns, every call is booked
+// and recorded, and Err has its final value.
+func (s *Session) Close() {
+	s.mu.Lock()
+	servers, again := s.servers, s.closed
+	s.closed = true
+	s.mu.Unlock()
+	if again {
+		return
+	}
+	s.clock.stop()
+	for _, server := range servers {
+		_ = server.Close() // the only error is a listener that is closed already
+	}
+	stragglers := time.AfterFunc(drainTime, func() { s.cancel(errClosed) })
+	s.calls.Wait()
+	stragglers.Stop()
+	s.cancel(errClosed)
+	s.observer.flush()
+}
+
+// expire ends the session for time. An agent that was still recovering from the
+// provider's failure is not to blame.
+func (s *Session) expire() {
+	s.mu.Lock()
+	failure := s.failure
+	s.mu.Unlock()
+	if failure == nil || results.ClassOf(failure) != results.ClassProvider {
+		failure = results.Faultf(results.ClassTimeout, "%w after %s", ErrTimeout, s.limits.Timeout)
+	}
+	s.cancel(failure)
+}
+
+// end ends the session, and returns the first reason given for that.
+func (s *Session) end(reason error) error {
+	s.cancel(reason)
+	return context.Cause(s.ctx)
+}
+
+type asideKey struct{}
+
+// Aside marks the calls made under the returned context as no turn of the
+// conversation, as a summary for compaction is not. They are still paid for.
+func Aside(ctx context.Context) context.Context { return context.WithValue(ctx, asideKey{}, true) }
+
+// Client returns an HTTP client whose transport is the session.
+func (s *Session) Client() *http.Client { return &http.Client{Transport: s} }
+
+// RoundTrip makes a model call. The end of the URL's path gives the protocol;
+// the route gives the address and the key. Only a whole, successful reply is
+// returned, streamed or not, so the caller never has anything to retry.
+func (s *Session) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req.Body == nil {
+		return nil, wire.ErrNotACall
+	}
+	defer req.Body.Close()
+	c, err := s.newCall(req)
+	if err != nil {
+		return nil, err
+	}
+	c.aside = req.Context().Value(asideKey{}) != nil
+	t, err := s.do(req.Context(), c)
+	if err != nil {
+		return nil, err
+	}
+	return &http.Response{
+		Status: "200 OK", StatusCode: http.StatusOK, Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
+		Header: t.header, Body: io.NopCloser(bytes.NewReader(t.body)), ContentLength: int64(len(t.body)), Request: req,
+	}, nil
+}
+
+// begin admits a call, and takes a turn for it. When the last turns are all
+// open it waits, because one that fails is given back.
+func (s *Session) begin(ctx context.Context, c *call) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for limit := s.limits.MaxTurns; ; {
+		switch {
+		case s.ctx.Err() != nil:
+			return context.Cause(s.ctx)
+		case s.closed:
+			return errClosed
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case c.aside || limit == 0 || s.turns+s.openTurns < limit:
+			if !c.aside {
+				s.openTurns++
+			}
+			if s.failedAt != nil { // the agent's own backoff was a wait too
+				s.clock.rewind(s.failedAt)
+				s.failedAt = nil
+			}
+			s.calls.Add(1)
+			return nil
+		case s.openTurns == 0:
+			return s.end(results.Faultf(results.ClassTask, "%w after %d", ErrOutOfTurns, limit))
+		}
+		if s.settled == nil {
+			s.settled = make(chan struct{})
+		}
+		settled := s.settled
+		s.mu.Unlock()
+		<-settled
+		s.mu.Lock()
+	}
+}
+
+// finish settles a call's turn and records it. t is its last try, if it had any.
+func (s *Session) finish(c *call, t *try, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	answered := t != nil && t.succeeded()
+	if !c.aside {
+		s.openTurns--
+		switch {
+		case answered:
+			s.turns++
+			s.failure, s.failures = nil, 0
+		case results.ClassOf(err) != results.ClassProvider:
+			s.failure = err
+		default:
+			s.failure = err
+			if t == nil || !t.rejected() {
+				s.failedAt = c.mark
+				// These failures cost the agent no time, so they need another bound.
+				if s.failures++; s.failures >= max(s.route.Tries, defaultTries) {
+					s.cancel(err)
+				}
+			}
+		}
+		if s.settled != nil {
+			close(s.settled)
+			s.settled = nil
+		}
+	}
+	if t == nil {
+		return
+	}
+	e := results.Event{Type: results.EventLLMCall, Turn: s.turns, Model: c.priceKey(), Usage: t.reply.Usage, FinishReason: t.reply.FinishReason}
+	if e.Usage != nil {
+		e.PromptTokens = results.Of(e.Usage.Prompt())
+	}
+	e.DurationS = results.Seconds(t.took)
+	if !answered {
+		e.Error = cmp.Or(err, errClosed).Error()
+		if !errors.Is(err, ErrTimeout) {
+			e.DurationS = results.Of(0) // the time was given back, and counts as a wait
+		}
+	}
+	s.recorder.Event(t.sent, e)
+	if answered && c.client != nil && !c.aside {
+		s.observer.replied(t.reply.Message(), s.turns)
+	}
+}

@@ -1,0 +1,146 @@
+package gateway
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+)
+
+// A throttle finds how many calls at once an account is allowed, and keeps that
+// many in flight. It starts without a limit.
+//
+// A refusal sets the limit to the calls still in flight, which the provider has
+// evidently accepted; halving it would leave the provider idle. Raising it is a
+// probe. Probes come faster while they succeed and ever more rarely while they
+// are refused, so a real cap costs few refusals and a stray one little speed.
+// If fewer calls do not help, the limit is on the rate, and everybody waits for
+// as long as the provider asks.
+type throttle struct {
+	mu       sync.Mutex
+	limit    int // 0 is none
+	inFlight int
+	queue    []chan ticket
+	issued   uint64
+
+	probing   bool // the limit was raised, and no call has yet succeeded at it
+	step      int  // the size of the next raise
+	successes int  // since the limit last changed
+	needed    int  // successes before the next probe
+	proven    int  // calls in flight when the latest success was admitted
+
+	afterRefusal uint64 // the first ticket after the latest refusal
+	pausedUntil  time.Time
+	pauses       int // in a row, with no success between
+}
+
+// A ticket is the right to have one call in flight.
+type ticket struct {
+	number uint64
+	level  int // calls in flight, with this one
+}
+
+// acquire waits for a ticket, first come first served. It reports false if ctx
+// or parked ended first.
+func (t *throttle) acquire(ctx, parked context.Context) (ticket, bool) {
+	turn := make(chan ticket, 1)
+	t.mu.Lock()
+	t.queue = append(t.queue, turn)
+	t.admit()
+	t.mu.Unlock()
+	select {
+	case k := <-turn:
+		return k, true
+	case <-ctx.Done():
+	case <-parked.Done():
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if i := slices.Index(t.queue, turn); i >= 0 {
+		t.queue = slices.Delete(t.queue, i, i+1)
+	} else {
+		t.inFlight--
+		t.admit()
+	}
+	return ticket{}, false
+}
+
+// admit hands out as many tickets as the limit allows.
+func (t *throttle) admit() {
+	for len(t.queue) > 0 && t.pausedUntil.IsZero() && (t.limit == 0 || t.inFlight < t.limit) {
+		t.inFlight++
+		t.issued++
+		t.queue[0] <- ticket{t.issued, t.inFlight}
+		t.queue = t.queue[1:]
+	}
+}
+
+// release returns a ticket whose call says nothing about the limit.
+func (t *throttle) release() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.inFlight--
+	t.admit()
+}
+
+// succeeded returns the ticket of a call that was answered.
+func (t *throttle) succeeded(k ticket) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.inFlight--
+	t.proven, t.pauses = k.level, 0
+	if t.probing && k.level >= t.limit {
+		t.probing, t.needed, t.step = false, 1, 2*t.step
+	}
+	t.successes++
+	if t.limit > 0 && !t.probing && t.successes >= t.needed && len(t.queue) > 0 {
+		t.limit += t.step
+		t.probing, t.successes = true, 0
+	}
+	t.admit()
+}
+
+// refused returns the ticket of a call that was throttled, with the wait that
+// the provider asked for, if any.
+func (t *throttle) refused(k ticket, wait time.Duration) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.inFlight--
+	fewerDidNotHelp := t.inFlight == 0 || k.number == t.afterRefusal && !t.probing
+	first := t.limit == 0
+	if first || t.inFlight < t.limit {
+		t.limit = max(1, t.inFlight)
+	}
+	if first || t.probing {
+		t.needed = min(max(4*t.needed, t.limit), 16*t.limit)
+	}
+	t.probing, t.successes, t.step, t.afterRefusal = false, 0, 1, t.issued+1
+	if !fewerDidNotHelp {
+		return
+	}
+	if t.pausedUntil.IsZero() {
+		t.pauses++
+	}
+	if wait == 0 {
+		wait = backoff(t.pauses)
+	}
+	if until := time.Now().Add(wait); until.After(t.pausedUntil) {
+		t.pausedUntil = until
+		time.AfterFunc(wait, func() { t.resume(until) })
+	}
+}
+
+// resume ends a pause, unless it was extended. Concurrency was not the trouble,
+// so it goes back to what last worked.
+func (t *throttle) resume(until time.Time) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !t.pausedUntil.Equal(until) {
+		return
+	}
+	t.pausedUntil = time.Time{}
+	t.limit, t.needed = max(1, t.proven), 1
+	t.proven /= 2
+	t.afterRefusal = 0
+	t.admit()
+}

@@ -1,0 +1,234 @@
+// Package wire reads model calls in the four protocols that agents speak: Chat
+// Completions, Responses, Anthropic Messages and Gemini. It does no I/O of its
+// own, and looks only at the fields that measuring needs, so whatever else a
+// vendor adds passes through untouched.
+package wire
+
+import (
+	"bytes"
+	"errors"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"github.com/bakeoff/bakeoff/campaign"
+	"github.com/bakeoff/bakeoff/results"
+)
+
+// MaxBody is the size of the largest request or reply, in bytes.
+const MaxBody = 64 << 20
+
+// A dialect is what differs between the protocols.
+type dialect interface {
+	// message translates one entry of a request's conversation.
+	message(entry gjson.Result) []results.Message
+	// body reads a reply that came in one piece.
+	body(r *Reply, body gjson.Result)
+	// event reads one event of a streamed reply.
+	event(r *Reply, event gjson.Result)
+}
+
+// A Request is one model call.
+type Request struct {
+	Protocol campaign.Protocol
+	Model    string
+	Stream   bool
+	// Seed is the sampling seed as written, or empty.
+	Seed string
+	Body []byte
+
+	dialect                     dialect
+	path                        string
+	system, conversation, tools gjson.Result
+	// wantsUsage and addedUsage say who asked a Chat Completions stream for usage.
+	wantsUsage, addedUsage bool
+}
+
+// ErrNotACall is returned for a path that is not a model call's.
+var ErrNotACall = errors.New("not a model call")
+
+// Detect recognises a model call by the end of its path. The request has no
+// body until Read gives it one.
+func Detect(path string) (*Request, error) {
+	if _, call, ok := strings.Cut(path, "/models/"); ok {
+		model, method, _ := strings.Cut(call, ":")
+		stream := method == "streamGenerateContent"
+		if model == "" || strings.Contains(model, "/") || !stream && method != "generateContent" {
+			return nil, ErrNotACall
+		}
+		path = "/models/" + url.PathEscape(model) + ":" + method
+		return &Request{Protocol: campaign.Gemini, dialect: gemini{}, path: path, Model: model, Stream: stream}, nil
+	}
+	for _, r := range []Request{
+		{Protocol: campaign.ChatCompletions, dialect: chat{}, path: "/chat/completions"},
+		{Protocol: campaign.Responses, dialect: responses{}, path: "/responses"},
+		{Protocol: campaign.Messages, dialect: anthropic{}, path: "/messages"},
+	} {
+		if strings.HasSuffix(path, r.path) {
+			return &r, nil
+		}
+	}
+	return nil, ErrNotACall
+}
+
+// Read takes in the request's body, in one pass. Of a key that is given twice
+// the last counts, as it does for the providers.
+func (r *Request) Read(body []byte) error {
+	r.Body = body
+	root := gjson.Parse(string(body))
+	if !root.IsObject() {
+		return errors.New("the request's body is not a JSON object")
+	}
+	inPath, background := r.Protocol == campaign.Gemini, false
+	for key, value := range root.ForEach {
+		switch name := key.Str; {
+		case name == "model" && !inPath:
+			r.Model = strings.Clone(value.Str)
+		case name == "stream" && !inPath:
+			r.Stream = value.Bool()
+		case name == "messages", name == "input", name == "contents":
+			r.conversation = value
+		case name == "system", name == "instructions", name == "systemInstruction", name == "system_instruction":
+			r.system = value
+		case name == "tools":
+			r.tools = value
+		case name == "seed":
+			r.Seed = value.Raw
+		case name == "generationConfig":
+			r.Seed = value.Get("seed").Raw
+		case name == "stream_options":
+			r.wantsUsage = value.Get("include_usage").Bool()
+		case name == "background":
+			background = value.Bool()
+		}
+	}
+	if background {
+		return errors.New("a background call reports no usage, so it cannot be measured")
+	}
+	if r.Protocol == campaign.Responses && !r.HasTools() {
+		r.tools = r.conversation.Get(`#(type=="additional_tools").tools`)
+	}
+	return nil
+}
+
+// Path is where the call goes, below the API's version.
+func (r *Request) Path() string { return r.path }
+
+// AskForUsage changes a streamed Chat Completions request, the one kind that
+// reports no usage by default, so that it does.
+func (r *Request) AskForUsage() {
+	if r.Protocol != campaign.ChatCompletions || !r.Stream || r.wantsUsage {
+		return
+	}
+	if body, err := sjson.SetBytes(bytes.TrimSpace(r.Body), "stream_options.include_usage", true); err == nil {
+		r.Body, r.addedUsage = body, true
+	}
+}
+
+// HasTools reports whether the model is offered any tool.
+func (r *Request) HasTools() bool {
+	return r.tools.IsArray() && strings.Trim(r.tools.Raw, "[] \t\r\n") != ""
+}
+
+// ToolsSize is the length of the list of tools, in bytes.
+func (r *Request) ToolsSize() int { return len(r.tools.Raw) }
+
+// Tools returns the names of the tools on offer. One inside a namespace is
+// named "namespace.tool".
+func (r *Request) Tools() []string {
+	var names []string
+	for _, tool := range r.tools.ForEach {
+		name, prefix := "", ""
+		var members gjson.Result
+		for key, value := range tool.ForEach {
+			switch key.Str {
+			case "name":
+				name = value.Str
+			case "function":
+				name = value.Get("name").Str
+			case "tools", "functionDeclarations", "function_declarations":
+				members = value
+			}
+		}
+		if name != "" && members.Exists() {
+			prefix = name + "."
+		} else if name != "" {
+			names = append(names, strings.Clone(name))
+		}
+		for _, member := range members.ForEach {
+			names = append(names, strings.Clone(prefix+member.Get("name").Str))
+		}
+	}
+	return names
+}
+
+// Messages returns the whole conversation, system prompt first. The strings
+// share memory with a copy of the body.
+func (r *Request) Messages() []results.Message {
+	all := r.opening()
+	for _, entry := range r.conversation.Array() {
+		all = append(all, r.dialect.message(entry)...)
+	}
+	return all
+}
+
+// Latest returns what was added since the model last spoke, which is the whole
+// conversation if it has not. It translates no earlier message.
+func (r *Request) Latest() []results.Message {
+	var reversed []results.Message
+	defer func() { slices.Reverse(reversed) }()
+	for _, entry := range slices.Backward(r.conversation.Array()) {
+		for _, m := range slices.Backward(r.dialect.message(entry)) {
+			if m.Role == results.RoleAssistant {
+				return reversed
+			}
+			reversed = append(reversed, m)
+		}
+	}
+	reversed = append(reversed, r.opening()...)
+	return reversed
+}
+
+func (r *Request) opening() []results.Message {
+	system := r.system
+	if system.IsObject() {
+		system = system.Get("parts")
+	}
+	if t := text(system); t != "" {
+		return []results.Message{{Role: results.RoleSystem, Text: t}}
+	}
+	return nil
+}
+
+// text returns content that is either a string or a list of parts. A part that
+// is not text, such as an image, is shown by its type.
+func text(content gjson.Result) string {
+	if !content.IsArray() {
+		return content.String()
+	}
+	var parts []string
+	for _, part := range content.ForEach {
+		if t := part.Get("text"); t.Exists() {
+			parts = append(parts, t.Str)
+		} else if kind := part.Get("type").Str; kind != "" {
+			parts = append(parts, "["+kind+"]")
+		}
+	}
+	return strings.Join(parts, "\n")
+}
+
+// role translates any protocol's name for a speaker.
+func role(name string) string {
+	switch name {
+	case "system", "developer":
+		return results.RoleSystem
+	case "assistant", "model":
+		return results.RoleAssistant
+	case "tool", "function":
+		return results.RoleTool
+	}
+	return results.RoleUser
+}
