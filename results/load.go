@@ -203,7 +203,7 @@ func (p *Plan) matcher() func(*Row) bool {
 		v, knownVariant := variants[r.Variant]
 		t, knownTask := tasks[r.Task]
 		return knownVariant && knownTask && r.Repeat < p.Repeat &&
-			r.Fingerprint == p.Fingerprint(&p.Variants[v], &p.Tasks[t], r.Repeat)
+			r.Fingerprint == p.Fingerprint(&p.Variants[v], &p.Tasks[t])
 	}
 }
 

@@ -19,6 +19,7 @@ const (
 	tempDir       = stateDir + "/tmp"
 	detailDir     = stateDir + "/details"
 	baselineDir   = stateDir + "/baselines"
+	heldDir       = stateDir + "/held"
 	supersededDir = stateDir + "/superseded"
 )
 

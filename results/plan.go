@@ -1,12 +1,6 @@
 package results
 
-import (
-	"crypto/sha256"
-	"encoding/hex"
-	"strconv"
-
-	"github.com/bakeoff/bakeoff/campaign"
-)
+import "github.com/bakeoff/bakeoff/campaign"
 
 // A Plan is the resolved campaign that a folder's trials answer. With the trial
 // files it is all that analysis needs. It holds no key and no absolute path.
@@ -27,6 +21,8 @@ type Plan struct {
 	Repeat int    `json:"repeat"`
 	Seed   int64  `json:"seed"`
 	Limits Limits `json:"limits"`
+	// Margin is the difference in pass rate that counts as none; 0 for the default.
+	Margin float64 `json:"margin,omitempty"`
 	// Dimensions names the keys of each variant's Dimensions, in label order.
 	Dimensions []string      `json:"dimensions"`
 	Variants   []PlanVariant `json:"variants"`
@@ -96,14 +92,4 @@ type Race struct {
 type Drop struct {
 	Variant string `json:"variant"`
 	Rounds  int    `json:"rounds"`
-}
-
-// Fingerprint returns the fingerprint that a current trial has.
-func (p *Plan) Fingerprint(v *PlanVariant, t *PlanTask, repeat int) Fingerprint {
-	var buf [192]byte
-	b := append(append(buf[:0], v.Digest...), ':')
-	b = append(append(b, t.Digest...), ':')
-	b = append(strconv.AppendInt(b, p.Seed, 10), ':')
-	sum := sha256.Sum256(strconv.AppendInt(b, int64(repeat), 10))
-	return Fingerprint{Agent: hex.EncodeToString(sum[:16]), Grader: t.GraderDigest}
 }

@@ -49,7 +49,7 @@ func decodeRow(data []byte, names interner) (Row, int64, error) {
 		outcome = r.Result.Outcome
 	}
 	row := r.row(outcome)
-	row.Fingerprint.Agent, row.Source = strings.Clone(row.Fingerprint.Agent), strings.Clone(row.Source)
+	row.Source = strings.Clone(row.Source)
 	row.intern(names)
 	ran, err := time.Parse(time.RFC3339, r.Timestamp)
 	if err != nil {
@@ -99,7 +99,7 @@ func (r *report) row(outcome string) Row {
 	}
 	if b := r.Bakeoff; b != nil {
 		row.Status, row.Fingerprint, row.Usage, row.CostUSD = b.Status, b.Fingerprint, b.Usage, b.CostUSD
-		row.Redraws, row.SelfReported, row.Source, row.AwaitsGrading = b.Redraws, b.SelfReported, b.Source, b.AwaitsGrading
+		row.Redraws, row.SelfReported, row.Source = b.Redraws, b.SelfReported, b.Source
 		for name, value := range b.Scores {
 			row.Scores = append(row.Scores, Score{name, value})
 		}
@@ -143,7 +143,7 @@ func intern[S ~string](names interner, s *S) {
 func (r *Row) intern(names interner) {
 	intern(names, &r.Status)
 	intern(names, &r.Class)
-	for _, s := range [...]*string{&r.Task, &r.Variant, &r.Outcome, &r.ConfigHash, &r.Fingerprint.Grader} {
+	for _, s := range [...]*string{&r.Task, &r.Variant, &r.Outcome, &r.ConfigHash, &r.Fingerprint.Agent, &r.Fingerprint.Grader} {
 		intern(names, s)
 	}
 	for i := range r.Tools {

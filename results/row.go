@@ -25,7 +25,6 @@ type Row struct {
 
 	Attempts, Redraws int
 	SelfReported      bool
-	AwaitsGrading     bool
 	// ConfigHash tells the configurations in a folder of Calibra's apart.
 	ConfigHash string
 	// Source identifies the record that an imported trial came from.

@@ -132,12 +132,43 @@ func (s *Store) Put(t *Trial, d *Detail) error {
 	if err := s.supersede(t.Key()); err != nil {
 		return err
 	}
-	return s.Amend(t)
+	if err := s.Amend(t); err != nil {
+		return err
+	}
+	_ = syscall.Unlink(s.path(heldName(t.Key()))) // there seldom is one
+	return nil
+}
+
+// spacePerTrial is the room that a usual trial's files take, generously.
+const spacePerTrial = 128 << 10
+
+// CheckSpace returns an error that wraps syscall.ENOSPC unless the disk has room
+// for so many trials. Asking first means that none is bought and then lost.
+func (s *Store) CheckSpace(trials int) error {
+	return CheckSpace(s.dir, uint64(trials)*spacePerTrial)
+}
+
+// CheckSpace returns an error that wraps syscall.ENOSPC if the disk that holds
+// dir is known to have fewer than need bytes free.
+func CheckSpace(dir string, need uint64) error {
+	var st syscall.Statfs_t
+	if syscall.Statfs(dir, &st) != nil || st.Blocks == 0 {
+		return nil
+	}
+	if st.Bavail*uint64(st.Bsize) < need || st.Files > 0 && st.Ffree < 16 {
+		return fmt.Errorf("the disk that holds %s is full: %w", dir, syscall.ENOSPC)
+	}
+	return nil
 }
 
 // Amend rewrites a trial without keeping the old file. It is for figures that
 // can be derived again, such as the cost under new prices.
 func (s *Store) Amend(t *Trial) error {
+	t.makeStorable()
+	return s.writeJSON(t.Key().stem()+".json", t, "  ")
+}
+
+func (t *Trial) makeStorable() {
 	t.Bakeoff.Format = Format
 	if t.Timeline == nil {
 		t.Timeline = []Event{}
@@ -145,7 +176,6 @@ func (s *Store) Amend(t *Trial) error {
 	for i := range t.Timeline {
 		t.Timeline[i].Arguments = storableArguments(t.Timeline[i].Arguments)
 	}
-	return s.writeJSON(t.Key().stem()+".json", t, "  ")
 }
 
 // maxArguments bounds a tool call's arguments in the timeline. The transcript

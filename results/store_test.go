@@ -47,7 +47,7 @@ func testTrial(p *Plan, v, task, repeat int, passed bool) *Trial {
 		Calibra: Identity{Task: p.Tasks[task].Name, Variant: p.Variants[v].Label, Repeat: repeat, Verified: &passed},
 		Bakeoff: &Extension{
 			Status:      Evidence{Verified: &passed}.Status(),
-			Fingerprint: p.Fingerprint(&p.Variants[v], &p.Tasks[task], repeat),
+			Fingerprint: p.Fingerprint(&p.Variants[v], &p.Tasks[task]),
 		},
 	}
 }

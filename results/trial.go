@@ -123,13 +123,6 @@ type Offered struct {
 	MCPTools     []string `json:"mcp_tools,omitempty"`
 }
 
-// A Fingerprint digests just what can change a trial's result. The parts are
-// apart because a change to the grader alone needs no new agent run.
-type Fingerprint struct {
-	Agent  string `json:"agent"`
-	Grader string `json:"grader"`
-}
-
 // The types of an Event.
 const (
 	EventLLMCall    = "llm_call"

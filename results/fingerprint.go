@@ -1,0 +1,32 @@
+package results
+
+import (
+	"strconv"
+	"strings"
+)
+
+// A Fingerprint covers just what can change a trial's result. The parts are
+// apart because a change to the grader alone needs no new agent run.
+type Fingerprint struct {
+	// Agent is "VARIANT:TASK:SEED": the start of two digests, and a number.
+	Agent  string `json:"agent"`
+	Grader string `json:"grader"`
+}
+
+// digestPrefix is how many hex digits of a digest a fingerprint keeps.
+const digestPrefix = 20
+
+// Fingerprint returns the fingerprint of a variant's current trials of a task.
+func (p *Plan) Fingerprint(v *PlanVariant, t *PlanTask) Fingerprint {
+	short := func(digest string) string { return digest[:min(len(digest), digestPrefix)] }
+	return Fingerprint{short(v.Digest) + ":" + short(t.Digest) + ":" + strconv.FormatInt(p.Seed, 10), t.GraderDigest}
+}
+
+// Differences says which of the things behind the agent's part differ.
+func (f Fingerprint) Differences(g Fingerprint) (variant, task, seed bool) {
+	a, b := strings.Split(f.Agent, ":"), strings.Split(g.Agent, ":")
+	if len(a) != 3 || len(b) != 3 {
+		return true, true, true
+	}
+	return a[0] != b[0], a[1] != b[1], a[2] != b[2]
+}
