@@ -43,6 +43,9 @@ type Result struct {
 	Outcome  string  `json:"outcome"`
 	Answer   *string `json:"answer"`
 	ExitCode int     `json:"exit_code"`
+	// Class and Error say what stopped an agent that did not answer.
+	Class Class  `json:"error_class,omitempty"`
+	Error string `json:"error_message,omitempty"`
 }
 
 // Stats totals a timeline.
