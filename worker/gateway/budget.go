@@ -48,10 +48,21 @@ func (m *Meter) book(c *call, t *try) error {
 		usage = &results.Usage{Input: int64(len(c.Body) / bytesPerToken), Output: int64(output / bytesPerToken)}
 		m.notifyOnce(fmt.Sprintf("%s reported no usage for a call: the budget counts such calls at %d bytes a token", c.route, bytesPerToken))
 	}
-	if usage == nil || m.config.Ledger == nil {
+	if usage == nil {
 		return nil
 	}
-	if err := m.config.Ledger.Add(*usage, usage.Cost(m.config.Prices, c.priceKey())); err != nil {
+	return m.enter(c.priceKey(), *usage)
+}
+
+// Book enters usage that an agent reports itself, having called a
+// "provider/model" without the gateway. It records no event.
+func (s *Session) Book(model string, usage results.Usage) error { return s.meter.enter(model, usage) }
+
+func (m *Meter) enter(model string, usage results.Usage) error {
+	if m.config.Ledger == nil {
+		return nil
+	}
+	if err := m.config.Ledger.Add(usage, usage.Cost(m.config.Prices, model)); err != nil {
 		return results.Faultf(results.ClassInfra, "recording the spend: %w", err)
 	}
 	return nil

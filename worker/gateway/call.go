@@ -1,12 +1,10 @@
 package gateway
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"sync/atomic"
@@ -26,8 +24,6 @@ const (
 	// usage at its end.
 	drainTime = 2 * time.Second
 )
-
-var errTooLarge = fmt.Errorf("the request is larger than %d MiB", wire.MaxBody>>20)
 
 // A call is one request of the agent's, through all its tries.
 type call struct {
@@ -65,13 +61,7 @@ func (s *Session) newCall(req *http.Request) (*call, error) {
 	if p, _ := campaign.LookupProvider(s.route.Provider); !p.Speaks(request.Protocol) {
 		return nil, fmt.Errorf("%w: provider %q does not speak the %s protocol", wire.ErrNotACall, s.route.Provider, request.Protocol)
 	}
-	if req.ContentLength > wire.MaxBody {
-		return nil, errTooLarge
-	}
-	body, err := readAll(req.Body, req.ContentLength)
-	if err == nil && len(body) > wire.MaxBody {
-		err = errTooLarge
-	}
+	body, err := wire.ReadBody(req.Body, req.ContentLength)
 	if err == nil {
 		err = request.Read(body)
 	}
@@ -93,13 +83,6 @@ func (s *Session) newCall(req *http.Request) (*call, error) {
 		c.query = kept.Encode()
 	}
 	return c, nil
-}
-
-// readAll reads a body of the expected size, and stops one byte past the limit.
-func readAll(body io.Reader, expected int64) ([]byte, error) {
-	buf := bytes.NewBuffer(make([]byte, 0, min(max(expected, 0), 1<<20)+bytes.MinRead))
-	_, err := buf.ReadFrom(io.LimitReader(body, wire.MaxBody+1))
-	return buf.Bytes(), err
 }
 
 // do sees a call through, and returns its last try if it had any.

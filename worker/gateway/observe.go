@@ -54,8 +54,8 @@ func (o *observer) asked(r *wire.Request) (aside bool) {
 		if o.toolsSeen = size; o.tools == nil {
 			o.tools = map[string]bool{}
 		}
-		for _, name := range r.Tools() {
-			o.tools[name] = true
+		for _, tool := range r.Tools() {
+			o.tools[strings.Clone(tool.String())] = true
 		}
 	}
 	latest := r.Latest()

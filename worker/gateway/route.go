@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -122,7 +121,7 @@ func (r Route) get(ctx context.Context, path string) ([]gjson.Result, error) {
 	if resp.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("HTTP %d", resp.StatusCode)
 	}
-	body, err := io.ReadAll(io.LimitReader(resp.Body, wire.MaxBody))
+	body, err := wire.ReadBody(resp.Body, resp.ContentLength)
 	return gjson.GetBytes(body, "data").Array(), err
 }
 

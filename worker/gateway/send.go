@@ -115,12 +115,9 @@ func (s *Session) exchange(ctx context.Context, c *call, t *try, progress func()
 	case strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream"):
 		return t.readStream(c, resp.Body, progress)
 	}
-	body, err := readAll(resp.Body, resp.ContentLength)
+	body, err := wire.ReadBody(resp.Body, resp.ContentLength)
 	if err != nil {
 		return err
-	}
-	if len(body) > wire.MaxBody {
-		return errReplyTooLarge
 	}
 	t.body = c.route.scrub(body, shortestKeyInAnswer)
 	if t.reply.ReadBody(t.body); t.reply.Problem != nil {
@@ -130,8 +127,6 @@ func (s *Session) exchange(ctx context.Context, c *call, t *try, progress func()
 	return nil
 }
 
-var errReplyTooLarge = errors.New("the reply is too large")
-
 // readStream passes a stream's events on as they come. It holds back what
 // precedes the answer, so that an early failure can still be retried unseen,
 // and the last event, so that the call is booked before the agent acts on it.
@@ -139,7 +134,7 @@ func (t *try) readStream(c *call, stream io.Reader, progress func()) error {
 	events, size := wire.Events(stream), 0
 	for events.Scan() {
 		if size += len(events.Bytes()); size > 4*wire.MaxBody { // each token has an event's wrapping
-			return errReplyTooLarge
+			return wire.ErrTooLarge
 		}
 		event := c.route.scrub(events.Bytes(), shortestKeyInAnswer)
 		kind := wire.KeepAlive

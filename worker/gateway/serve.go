@@ -65,7 +65,7 @@ func (s *Session) serve(w http.ResponseWriter, r *http.Request, token string) {
 	case errors.Is(err, wire.ErrNotACall):
 		refuse(w, http.StatusNotFound, err)
 		return
-	case errors.Is(err, errTooLarge):
+	case errors.Is(err, wire.ErrTooLarge):
 		refuse(w, http.StatusRequestEntityTooLarge, err)
 		return
 	case err != nil:

@@ -1,10 +1,8 @@
 package wire
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
-	"io"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -164,33 +162,4 @@ func (r *Reply) reportInclusive(prompt, cacheRead, cacheWrite, output, total int
 // count reads a number of tokens, bounded so that no sum of them overflows.
 func count(usage gjson.Result, path string) int64 {
 	return int64(min(max(0, usage.Get(path).Float()), 1e12))
-}
-
-// Events returns a scanner of server-sent events. Each token is one event's
-// bytes exactly as they came, with the blank line that ends it. An event that
-// the stream breaks off in is yielded only if it lacks nothing but that line.
-func Events(stream io.Reader) *bufio.Scanner {
-	s := bufio.NewScanner(stream)
-	s.Buffer(nil, MaxBody)
-	searched := 0 // so that a long event is looked through once
-	s.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-		for {
-			i := bytes.IndexByte(data[searched:], '\n')
-			if i < 0 {
-				break
-			}
-			searched += i + 1
-			if end := searched; bytes.HasSuffix(data[:end], []byte("\n\n")) || bytes.HasSuffix(data[:end], []byte("\n\r\n")) {
-				searched = 0
-				return end, data[:end], nil
-			}
-		}
-		searched = len(data)
-		if atEOF && (bytes.HasSuffix(data, []byte("\n")) || bytes.HasSuffix(data, []byte("[DONE]"))) {
-			searched = 0
-			return len(data), data, nil
-		}
-		return 0, nil, nil
-	})
-	return s
 }

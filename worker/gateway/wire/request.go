@@ -1,7 +1,7 @@
 // Package wire reads model calls in the four protocols that agents speak: Chat
-// Completions, Responses, Anthropic Messages and Gemini. It does no I/O of its
-// own, and looks only at the fields that measuring needs, so whatever else a
-// vendor adds passes through untouched.
+// Completions, Responses, Anthropic Messages and Gemini. It looks only at the
+// fields that measuring needs, so whatever else a vendor adds passes through
+// untouched.
 package wire
 
 import (
@@ -17,9 +17,6 @@ import (
 	"github.com/bakeoff/bakeoff/campaign"
 	"github.com/bakeoff/bakeoff/results"
 )
-
-// MaxBody is the size of the largest request or reply, in bytes.
-const MaxBody = 64 << 20
 
 // A dialect is what differs between the protocols.
 type dialect interface {
@@ -117,6 +114,10 @@ func (r *Request) Read(body []byte) error {
 // Path is where the call goes, below the API's version.
 func (r *Request) Path() string { return r.path }
 
+// WantsUsage reports whether a Chat Completions request came asking for usage
+// in its stream.
+func (r *Request) WantsUsage() bool { return r.wantsUsage }
+
 // AskForUsage changes a streamed Chat Completions request, the one kind that
 // reports no usage by default, so that it does.
 func (r *Request) AskForUsage() {
@@ -136,12 +137,22 @@ func (r *Request) HasTools() bool {
 // ToolsSize is the length of the list of tools, in bytes.
 func (r *Request) ToolsSize() int { return len(r.tools.Raw) }
 
-// Tools returns the names of the tools on offer. One inside a namespace is
-// named "namespace.tool".
-func (r *Request) Tools() []string {
-	var names []string
+// A Tool is one that the model may call.
+type Tool struct{ Namespace, Name string }
+
+// String joins the two parts as MCP tools are named where there are no namespaces.
+func (t Tool) String() string {
+	if t.Namespace == "" || t.Namespace == "functions" {
+		return t.Name
+	}
+	return strings.TrimSuffix(t.Namespace, "__") + "__" + t.Name
+}
+
+// Tools returns the tools on offer.
+func (r *Request) Tools() []Tool {
+	var tools []Tool
 	for _, tool := range r.tools.ForEach {
-		name, prefix := "", ""
+		var name string
 		var members gjson.Result
 		for key, value := range tool.ForEach {
 			switch key.Str {
@@ -153,16 +164,14 @@ func (r *Request) Tools() []string {
 				members = value
 			}
 		}
-		if name != "" && members.Exists() {
-			prefix = name + "."
-		} else if name != "" {
-			names = append(names, strings.Clone(name))
+		if name != "" && !members.Exists() {
+			tools = append(tools, Tool{Name: name})
 		}
 		for _, member := range members.ForEach {
-			names = append(names, strings.Clone(prefix+member.Get("name").Str))
+			tools = append(tools, Tool{name, member.Get("name").Str})
 		}
 	}
-	return names
+	return tools
 }
 
 // Messages returns the whole conversation, system prompt first. The strings

@@ -24,10 +24,7 @@ func (responses) message(item gjson.Result) []results.Message {
 	case strings.HasSuffix(kind, "_output"):
 		m = results.Message{Role: results.RoleTool, ToolCallID: item.Get("call_id").Str, Text: text(item.Get("output"))}
 	case item.Get("call_id").Str != "": // a tool that the agent runs, not the provider
-		name := cmp.Or(item.Get("name").Str, strings.TrimSuffix(kind, "_call"))
-		if namespace := item.Get("namespace").Str; namespace != "" {
-			name = namespace + "." + name
-		}
+		name := Tool{item.Get("namespace").Str, cmp.Or(item.Get("name").Str, strings.TrimSuffix(kind, "_call"))}.String()
 		arguments := cmp.Or(item.Get("arguments").String(), item.Get("input").Str, item.Get("action").Raw, item.Get("operation").Raw)
 		m.ToolCalls = []results.ToolCall{{ID: item.Get("call_id").Str, Name: name, Arguments: arguments}}
 	default:
