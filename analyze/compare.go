@@ -13,7 +13,7 @@ import (
 	"github.com/bakeoff/bakeoff/results"
 )
 
-// CompareOptions say how to compare two campaigns.
+// CompareOptions say how to compare two campaigns. The margin is by default B's.
 type CompareOptions struct {
 	Options
 	// Pairs lists the variants to compare, each by label or short name. Without
@@ -53,7 +53,7 @@ func Compare(a, b *Summary, o CompareOptions) (*CampaignComparison, error) {
 		return nil, err
 	}
 	c := &CampaignComparison{
-		Format: Format, NameA: a.Campaign.Name, NameB: b.Campaign.Name, Method: o.method(),
+		Format: Format, NameA: a.Campaign.Name, NameB: b.Campaign.Name, Method: o.method(b.Method.Margin),
 		OnlyInA: a.unpaired(pairs, 0), OnlyInB: b.unpaired(pairs, 1), Mismatches: []Mismatch{}, Warnings: []Warning{},
 		Variants: make([]VariantChange, len(pairs)), Comparisons: make([]Comparison, len(pairs)),
 	}

@@ -37,7 +37,8 @@ func ReadSummary(path string) (*Summary, error) {
 
 // ParseSummary decodes a summary, and checks that it hangs together.
 func ParseSummary(data []byte) (*Summary, error) {
-	var s Summary
+	// Room for the trials beforehand spares copying them as their list grows.
+	s := Summary{Trials: make([]Trial, 0, bytes.Count(data, []byte(`"verified":`)))}
 	err := json.Unmarshal(data, &s)
 	switch {
 	case s.Format > Format:
@@ -48,7 +49,7 @@ func ParseSummary(data []byte) (*Summary, error) {
 		return nil, fmt.Errorf("the summary is damaged: %w", err)
 	case s.Format <= 0 && len(s.Variants) > 0 && len(s.Trials) > 0:
 		return nil, fmt.Errorf("%w; for Calibra's results, name the folder", ErrNotSummary)
-	case s.Format <= 0 || s.Variants == nil || s.Trials == nil:
+	case s.Format <= 0 || s.Variants == nil || s.Tasks == nil:
 		return nil, ErrNotSummary
 	}
 	if err := cmp.Or(CheckSize(len(s.Variants), len(s.Tasks)), s.checkTrials(), s.checkLabels()); err != nil {

@@ -24,12 +24,12 @@ const (
 type Options struct {
 	// ErrorsFail counts errored trials as failures in the rates.
 	ErrorsFail bool
-	// Margin replaces DefaultMargin if it is positive.
+	// Margin, if it is positive, replaces the campaign's own or DefaultMargin.
 	Margin float64
 }
 
-func (o Options) method() Method {
-	return Method{ErrorsFail: o.ErrorsFail, Alpha: stats.Alpha, Margin: cmp.Or(max(o.Margin, 0), DefaultMargin)}
+func (o Options) method(margin float64) Method {
+	return Method{ErrorsFail: o.ErrorsFail, Alpha: stats.Alpha, Margin: cmp.Or(max(o.Margin, 0), max(margin, 0), DefaultMargin)}
 }
 
 // CheckSize refuses a campaign that is too large to summarize.
@@ -76,7 +76,7 @@ func Summarize(c *results.Campaign, o Options) *Summary {
 func outline(c *results.Campaign, o Options) *Summary {
 	p := c.Plan
 	s := &Summary{
-		Format: Format, Verdict: OutcomeInformational, Gates: []GateResult{}, Method: o.method(),
+		Format: Format, Verdict: OutcomeInformational, Gates: []GateResult{}, Method: o.method(p.Margin),
 		Campaign: Campaign{
 			Name: p.Name, Description: p.Description, Digest: p.Digest, TasksDigest: p.TasksDigest,
 			Source: p.Source, Simulated: p.Simulated, Repeat: p.Repeat, Seed: p.Seed, Limits: p.Limits,

@@ -59,12 +59,13 @@ func (d Design) Detectable() (theseTasks, tasksLikeThese float64) {
 
 // solve finds the detectable difference for n units of the given variance. A
 // permutation test takes real differences for noise too: the variance that it
-// allows to chance is base plus leak times their mean square.
+// allows to chance is base plus leak times their mean square. The last 1/n allows
+// for counts being whole.
 func (d Design) solve(n, variance, base, leak float64) float64 {
 	z, delta := critical(d.Family), 0.0
 	for range 100 {
 		chance := base + leak*(affinity+delta*delta)
-		delta = min(1, (z*math.Sqrt(chance)+z80*math.Sqrt(variance))/math.Sqrt(n))
+		delta = min(1, (z*math.Sqrt(chance)+z80*math.Sqrt(variance))/math.Sqrt(n)+1/n)
 	}
 	return delta
 }
@@ -75,7 +76,7 @@ func (d Design) solve(n, variance, base, leak float64) float64 {
 func (e Evidence) Detectable(family int) float64 {
 	z, delta := critical(family), 1.0
 	for range 100 {
-		delta = (z*math.Sqrt(max(e.chance, delta)) + z80*math.Sqrt(max(e.variance, delta-delta*delta))) / math.Sqrt(e.units)
+		delta = (z*math.Sqrt(max(e.chance, delta))+z80*math.Sqrt(max(e.variance, delta-delta*delta)))/math.Sqrt(e.units) + 1/e.units
 	}
 	if delta > 1 {
 		return math.NaN()
@@ -88,11 +89,13 @@ func (e Evidence) Detectable(family int) float64 {
 // real or, if that takes less, to show that it lies within a positive margin.
 func (e Evidence) Growth(delta, margin float64, family int) float64 {
 	z, size := critical(family), math.Abs(delta)
-	for growth := 1.0; ; growth *= 1.02 {
+	growth := 1.0
+	for ; growth < 1e9; growth *= 1.02 {
 		n := growth * e.units
 		se := math.Sqrt(e.variance/n + e.doubt/(n*n))
 		if size >= z*math.Sqrt(e.chance/n)+z80*se || size+(z95+z80)*se <= margin {
-			return growth
+			break
 		}
 	}
+	return growth
 }

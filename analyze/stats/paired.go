@@ -139,6 +139,14 @@ func (t *Tester) finish(p *pairing) Difference {
 	if p.tasks == 0 {
 		return Difference{Delta: math.NaN()}
 	}
+	d := p.estimate()
+	d.TheseTasks.P, d.TheseTasks.Exact = t.test(p.shuffles, p.denominator)
+	d.TasksLikeThese.P, d.TasksLikeThese.Exact = t.test(p.flips, p.denominator)
+	return d
+}
+
+// estimate returns the difference with its intervals, but no p-values.
+func (p *pairing) estimate() Difference {
 	if math.Abs(p.sum) < 1e-10 {
 		p.sum = 0 // wins and losses that cancel, but for rounding
 	}
@@ -150,7 +158,6 @@ func (t *Tester) finish(p *pairing) Difference {
 	these.CI = around(d.Delta, z95*these.SE).Clip(-1, 1)
 	these.units, these.variance, these.doubt = trials, trials*p.noise/(tasks*tasks), 1
 	these.chance = trials * chanceVariance(p.shuffles) / (tasks * tasks)
-	these.P, these.Exact = t.test(p.shuffles, p.denominator)
 
 	// A made-up win and loss keep a small, uniform sample from looking certain.
 	like, centre := &d.TasksLikeThese, p.sum/(tasks+2)
@@ -158,6 +165,5 @@ func (t *Tester) finish(p *pairing) Difference {
 	like.CI = around(centre, z95*like.SE).Clip(-1, 1)
 	like.units, like.chance, like.doubt = tasks, p.squares/tasks, 2
 	like.variance = max(0, like.chance-d.Delta*d.Delta)
-	like.P, like.Exact = t.test(p.flips, p.denominator)
 	return d
 }

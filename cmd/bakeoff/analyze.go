@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,21 +20,21 @@ func init() {
 
 // analysisFlags are the flags that analyze and compare share.
 type analysisFlags struct {
-	Errors string  `enum:"exclude,fail" default:"exclude" help:"Leave errored trials out of the rates (exclude), or count them as failures (fail)."`
-	Margin float64 `default:"0.05" help:"The largest difference in pass rate that counts as none."`
-	Format string  `enum:"text,markdown,md,json,csv" default:"text" help:"The document's format: text, markdown, json or csv."`
+	Errors string   `enum:"exclude,fail" default:"exclude" help:"Leave errored trials out of the rates (exclude), or count them as failures (fail)."`
+	Margin *float64 `placeholder:"FRACTION" help:"The largest difference in pass rate that counts as none (default: the campaign's, or 0.05)."`
+	Format string   `enum:"text,markdown,md,json,csv" default:"text" help:"The document's format: text, markdown, json or csv."`
 	outFlag
 }
 
 func (f *analysisFlags) Validate() error {
-	if !(f.Margin >= 0.001 && f.Margin < 1) {
+	if m := f.Margin; m != nil && !(*m >= 0.001 && *m < 1) {
 		return errors.New("--margin is a fraction from 0.001 to below 1, such as 0.05 for 5 points")
 	}
 	return nil
 }
 
 func (f *analysisFlags) options() analyze.Options {
-	return analyze.Options{ErrorsFail: f.Errors == "fail", Margin: f.Margin}
+	return analyze.Options{ErrorsFail: f.Errors == "fail", Margin: *cmp.Or(f.Margin, new(0.0))}
 }
 
 type analyzeCommand struct {
@@ -84,8 +85,8 @@ func (c *analyzeCommand) Run(ctx context.Context, a *app) error {
 // destination returns the folder for a campaign's summary files, or "" for none.
 func (c *analyzeCommand) destination(campaign opened, several bool) (string, error) {
 	o, method := c.options(), campaign.Method
-	whatIf := o != analyze.Options{Margin: analyze.DefaultMargin}
-	if whatIf && (method.ErrorsFail != o.ErrorsFail || method.Margin != o.Margin) {
+	whatIf := o != analyze.Options{}
+	if o.ErrorsFail && !method.ErrorsFail || o.Margin != 0 && o.Margin != method.Margin {
 		return "", fmt.Errorf("%s is a finished summary; a what-if needs the results folder", c.Path)
 	}
 	folder := c.Output

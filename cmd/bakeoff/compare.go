@@ -56,7 +56,7 @@ func (c *compareCommand) Run(ctx context.Context, a *app) error {
 	}
 
 	folder, note := c.Output, ""
-	if folder == "" && before.dir != "" && options.Options == (analyze.Options{Margin: analyze.DefaultMargin}) {
+	if folder == "" && before.dir != "" && options.Options == (analyze.Options{}) {
 		folder = parentOf(before.dir)
 	}
 	if sameFile(folder, before.dir) || sameFile(folder, after.dir) {
