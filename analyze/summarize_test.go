@@ -94,12 +94,12 @@ func TestAnswer(t *testing.T) {
 			"b leads with a pass rate of 100.0%, 100.0 points ahead of a. On these tasks and on tasks like these it beats a."},
 		{[]string{"a" + repeat(" FFF", 5), "b" + repeat(" PPP", 5)},
 			"b leads with a pass rate of 100.0%, 100.0 points ahead of a. On these tasks it beats a; " +
-				"on tasks like these it cannot be told from a (about 1 more task would settle that)."},
+				"on tasks like these it cannot be told from a (about 2 more tasks would settle that)."},
 		{[]string{"a" + repeat(" PPP", 60), "b" + repeat(" PPP", 60)},
 			"a leads with a pass rate of 100.0%, level with b. On these tasks and on tasks like these it is within 5 points of b."},
 		{[]string{"a PPP PPP", "b PPP PPP", "c FFF FFF"},
 			"a leads with a pass rate of 100.0%, level with b. On these tasks it beats c, but cannot be told from b (about 26 more repeats " +
-				"would settle that); on tasks like these it cannot be told from b or c (about 79 more tasks would settle that)."},
+				"would settle that); on tasks like these it cannot be told from b or c (about 78 more tasks would settle that)."},
 	} {
 		equal(t, "answer", Summarize(fixture(test.lines...), Options{}).Answer.Text, test.want)
 	}

@@ -30,8 +30,8 @@ type Design struct {
 	Family int
 }
 
-// The variances that a plan assumes, which are those of the leading agents on
-// public leaderboards, rounded up.
+// The variances that a plan assumes, round figures near those between the
+// agents on the Terminal-Bench leaderboard.
 const (
 	// luck is that of the difference of two trials, from run to run.
 	luck = 0.2
