@@ -57,7 +57,7 @@ func (a *analysis) warnOfTrials() {
 	trials := func(format string) func(int, string) string {
 		return func(n int, names string) string { return fmt.Sprintf(format, words.Count(n, "trial"), names) }
 	}
-	errored := "%s errored (%s). Errors are outside every rate and mean; --errors fail counts them as failures."
+	errored := "%s errored (%s). Errors are in no rate or mean; --errors fail counts them."
 	if a.Method.ErrorsFail {
 		errored = "%s errored (%s). Here errors count as failures in the rates, and are outside the means."
 	}
@@ -112,7 +112,7 @@ func (a *analysis) warnOfDesign() {
 			return fmt.Sprintf("Not all %d tasks were scored for %s, so rates rest on different tasks; comparisons use those that both sides ran.", scored, names)
 		})
 	if need := stats.FewestTasks(a.family); a.family > 0 && scored > 0 && scored < need {
-		a.note(WarnFewTasks, scored, "%s cannot show a difference on tasks like these; with so many variants that takes at least %d.",
+		a.note(WarnFewTasks, scored, "%s cannot show a difference on tasks like these; that takes at least %d.",
 			words.Count(scored, "task"), need)
 	}
 	if len(a.Comparisons) < a.family {

@@ -79,7 +79,7 @@ func (v *summaryView) comparisons() {
 	pairs := v.pairs()
 	// If every row would begin with the leader, the headings name it once.
 	titles, subject := []string{"Variant", "Against"}, "the first"
-	lone := len(pairs) > 1 && pairs[0].B == pairs[len(pairs)-1].B
+	lone := len(pairs) > 0 && pairs[0].B == pairs[len(pairs)-1].B
 	if lone {
 		titles, subject = titles[1:], v.name(pairs[0].B)
 	}
