@@ -34,9 +34,22 @@ type Plan struct {
 	// Baseline is the SHA-256 of the stored copy of the baseline, if any.
 	Baseline string `json:"baseline,omitempty"`
 	Race     *Race  `json:"race,omitempty"`
+	// Stopped says why the last run ended before its trials did, if it did.
+	Stopped Stop `json:"stopped,omitempty"`
 	// Overrides records the flags that replaced a part of the campaign file.
 	Overrides map[string]string `json:"overrides,omitempty"`
 }
+
+// A Stop is a reason for which a run ends early.
+type Stop string
+
+// The reasons.
+const (
+	StopInterrupted Stop = "interrupted"
+	StopBudget      Stop = "budget"
+	StopParked      Stop = "parked"  // a provider was
+	StopMachine     Stop = "machine" // as when the disk is full
+)
 
 // Limits are the bounds that every trial ran under.
 type Limits struct {

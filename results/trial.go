@@ -35,6 +35,7 @@ type Trial struct {
 const (
 	OutcomeSuccess   = "success"   // the agent answered
 	OutcomeExhausted = "exhausted" // it ran out of turns
+	OutcomeQuit      = "quit"      // its program exited in failure
 	OutcomeError     = "error"     // it was stopped, or broke
 )
 
