@@ -1,0 +1,90 @@
+// Package agent starts the agent of a trial and puts the task to it. The agent
+// is Bakeoff's own, another program that reads a prompt, or one that speaks the
+// Agent Client Protocol; to the runner they are all alike.
+package agent
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/bakeoff/bakeoff/campaign"
+	"github.com/bakeoff/bakeoff/matrix"
+	"github.com/bakeoff/bakeoff/results"
+	"github.com/bakeoff/bakeoff/worker/agent/tools"
+	"github.com/bakeoff/bakeoff/worker/gateway"
+	"github.com/bakeoff/bakeoff/worker/sandbox"
+)
+
+// A Job is one attempt, as an agent needs it.
+type Job struct {
+	Variant *matrix.Variant
+	// Program is what a Locator found for the variant.
+	Program *Program
+	Seed    uint32
+	// Box holds the finished workspace, AGENTS.md included.
+	Box *sandbox.Box
+	// Session meters the agent's model calls, and keeps its clock.
+	Session  *gateway.Session
+	Recorder *results.Recorder
+	// Log, if not nil, receives what an agent program wrote to standard error,
+	// and the steps of the built-in agent if its session is verbose.
+	Log io.Writer
+}
+
+// An Agent works on one attempt.
+type Agent interface {
+	// Ask gives the agent its task or, on a later call, a reviewer's feedback,
+	// and returns its answer. The Session's own error outranks Ask's.
+	Ask(ctx context.Context, text string) (answer string, err error)
+	// Offered returns the treatments that have been put before the model.
+	Offered() results.Offered
+	// Close ends the agent and its MCP servers, but not what its commands left
+	// running.
+	Close() error
+}
+
+// ErrQuit marks an agent program that had its chance and then ended in failure.
+// Like one that is out of turns, it is graded on what it left.
+var ErrQuit error = &results.Fault{Class: results.ClassTask, Err: errors.New("the agent quit")}
+
+// Start delivers the variant's treatments and readies its agent, off the
+// agent's clock. It writes below the box's HOME, never in the workspace. A
+// treatment that cannot be delivered is an error.
+func Start(ctx context.Context, job Job) (Agent, error) {
+	defer job.Session.Pause()()
+	if job.Log == nil {
+		job.Log = io.Discard
+	}
+	switch job.Variant.Agent.Kind {
+	case campaign.KindBuiltin:
+		return startBuiltin(ctx, job)
+	case campaign.KindACP:
+		return startACP(ctx, job)
+	default:
+		return startHeadless(ctx, job)
+	}
+}
+
+// installSkills copies the variant's skills to a folder below HOME.
+func (j *Job) installSkills(dir string) error {
+	for _, skill := range j.Variant.Skills {
+		if err := tools.CopyHome(j.Box, skill.Dir, dir+"/"+skill.Name); err != nil {
+			return results.Faultf(results.ClassInfra, "the skill %s could not be delivered: %w", skill.Name, err)
+		}
+	}
+	return nil
+}
+
+func skillNames(skills []campaign.Skill) []string {
+	var names []string
+	for _, skill := range skills {
+		names = append(names, skill.Name)
+	}
+	return names
+}
+
+// revise words a reviewer's feedback as the agent's next prompt.
+func revise(feedback string) string {
+	return "A reviewer did not accept your work. Deal with this feedback, then answer again.\n\n" + feedback
+}

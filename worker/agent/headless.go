@@ -1,0 +1,145 @@
+package agent
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/bakeoff/bakeoff/results"
+	"github.com/bakeoff/bakeoff/worker/agent/cli"
+	"github.com/bakeoff/bakeoff/worker/sandbox"
+)
+
+// maxEvent bounds one line of a program's output, and its report.
+const maxEvent = 64 << 20
+
+// headless is a program that is run once for each prompt.
+type headless struct {
+	*outside
+	task, answer string
+	asked        bool
+}
+
+func startHeadless(ctx context.Context, job Job) (Agent, error) {
+	o, err := prepare(ctx, job, job.Variant.Agent.Kind)
+	if err != nil {
+		return nil, err
+	}
+	return &headless{outside: o}, nil
+}
+
+func (h *headless) Close() error {
+	h.closeRelays()
+	return nil
+}
+
+func (h *headless) Ask(ctx context.Context, text string) (string, error) {
+	// A program's own figures may or may not cover a conversation that it resumes.
+	resume := h.asked && h.adapter.Resume != nil && !h.Program.SelfReported
+	switch {
+	case !h.asked:
+		h.task, h.asked = text, true
+	case resume:
+		text = revise(text)
+	default:
+		text = fmt.Sprintf("%s\n\nYou have worked on this already, and answered:\n\n%s\n\n%s", h.task, h.answer, revise(text))
+	}
+	if h.Program.SelfReported && h.turns >= h.Variant.MaxTurns {
+		return "", outOfTurns()
+	}
+	h.setup.MaxTurns = max(1, h.Variant.MaxTurns-h.turns-h.Session.Turn())
+	command, err := launch(ctx, h.Box, h.Program.args, h.adapter.Launch(&h.setup), h.Variant.Env)
+	if err != nil {
+		return "", err
+	}
+	if resume {
+		command.Args = append(command.Args, h.adapter.Resume...)
+	}
+
+	var report cli.Report
+	result, err := h.run(ctx, command, text, &report)
+	_, _ = h.Log.Write(result.Stderr)
+	h.answer = strings.TrimSpace(report.Answer)
+	if err = cmp.Or(err, h.believe(text, &report), context.Cause(ctx)); err != nil {
+		return h.answer, err
+	}
+	switch {
+	case result.End == sandbox.OverLimit:
+		err = results.Faultf(results.ClassTask, "the agent %w", result.Limit)
+	case report.OutOfTurns:
+		err = outOfTurns()
+	case report.Error != "":
+		err = h.blame(report.Error, true)
+	case !result.OK():
+		err = h.blame(fmt.Sprintf("it %s%s", result, lastWords(result.Stderr)), false)
+	}
+	return h.answer, cmp.Or(h.checkDelivery(), err)
+}
+
+// run runs the program to its end, and fills in its report.
+func (h *headless) run(ctx context.Context, c sandbox.Command, prompt string, report *cli.Report) (sandbox.Result, error) {
+	if h.adapter.Read != nil && h.adapter.Report == "" {
+		return h.follow(ctx, c, prompt, report)
+	}
+	c.Stdin = []byte(prompt + "\n")
+	file := h.Box.Home() + "/" + h.adapter.Report
+	if h.adapter.Report != "" { // an earlier round's must not pass for this one's
+		if err := h.Box.WriteFile(ctx, file, nil); err != nil {
+			return sandbox.Result{}, err
+		}
+	}
+	result, err := h.Box.Run(ctx, c)
+	if h.adapter.Report != "" {
+		data, _ := h.Box.ReadFile(ctx, file, maxEvent) // without one, the exit status speaks
+		h.adapter.Read(gjson.ParseBytes(data), report)
+	}
+	report.Answer = cmp.Or(report.Answer, strings.ToValidUTF8(string(result.Stdout), "\uFFFD"))
+	return result, err
+}
+
+// follow reads a program's events as it prints them, which is the only way to
+// hold a self-reported one to the turn limit.
+func (h *headless) follow(ctx context.Context, c sandbox.Command, prompt string, report *cli.Report) (sandbox.Result, error) {
+	process, err := h.Box.Start(ctx, c)
+	if err != nil {
+		return sandbox.Result{}, err
+	}
+	defer process.Stdout.Close()
+	go func() {
+		_, _ = io.WriteString(process.Stdin, prompt) // one that does not read it will fail by itself
+		_ = process.Stdin.Close()
+	}()
+	read := make(chan error, 1)
+	go func() {
+		lines := bufio.NewScanner(process.Stdout)
+		lines.Buffer(nil, maxEvent)
+		for lines.Scan() {
+			if gjson.ValidBytes(lines.Bytes()) {
+				h.adapter.Read(gjson.ParseBytes(lines.Bytes()), report)
+			}
+			if h.Program.SelfReported && report.Turns > h.setup.MaxTurns {
+				report.Turns, report.OutOfTurns = h.setup.MaxTurns, true
+				process.Kill()
+				break
+			}
+		}
+		if errors.Is(lines.Err(), bufio.ErrTooLong) {
+			process.Kill()
+		}
+		read <- lines.Err()
+	}()
+	result, err := process.Wait()
+	// A child that it left in the background may hold the pipe open.
+	defer time.AfterFunc(2*time.Second, func() { _ = process.Stdout.Close() }).Stop()
+	if errors.Is(<-read, bufio.ErrTooLong) {
+		result.End, result.Limit = sandbox.OverLimit, fmt.Errorf("%w: a line of more than %d MB", sandbox.ErrLimit, maxEvent>>20)
+	}
+	return result, err
+}

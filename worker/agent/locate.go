@@ -1,0 +1,132 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/bakeoff/bakeoff/campaign"
+	"github.com/bakeoff/bakeoff/campaign/source"
+	"github.com/bakeoff/bakeoff/matrix"
+	"github.com/bakeoff/bakeoff/worker/agent/tools"
+	"github.com/bakeoff/bakeoff/worker/sandbox"
+)
+
+const versionTimeout = time.Minute
+
+// A Program is what a variant's trials share on one machine.
+type Program struct {
+	// Version is empty for a command agent, whose files are in the variant's
+	// digest instead, and for an ACP agent that does not tell.
+	Version string
+	// Programs and ReadOnly belong in the Spec of each of the variant's boxes.
+	Programs, ReadOnly []string
+	// SelfReported says that the agent calls its provider without the gateway.
+	SelfReported bool
+
+	args     []string
+	isolated bool
+
+	mu sync.Mutex
+	// servers are the variant's MCP servers, closed, once all have answered.
+	servers []*tools.Server
+}
+
+// A Locator finds the agents of a run. It is safe for concurrent use.
+type Locator struct {
+	sandbox *sandbox.Sandbox
+	spec    sandbox.Spec
+	// versions maps a command line to the func that asks it, once.
+	versions sync.Map
+}
+
+// NewLocator returns a locator that runs programs in boxes like spec. The
+// sandbox may be nil if it is to locate only built-in and command agents.
+func NewLocator(boxes *sandbox.Sandbox, spec sandbox.Spec) *Locator {
+	return &Locator{sandbox: boxes, spec: spec}
+}
+
+// Locate finds a variant's agent, and asks it for its version.
+func (l *Locator) Locate(ctx context.Context, v *matrix.Variant) (*Program, error) {
+	p := Describe(v)
+	switch v.Agent.Kind {
+	case campaign.KindBuiltin, campaign.KindCommand:
+		return p, nil
+	}
+	p.isolated = l.sandbox.Mode() != sandbox.None
+	ask, _ := l.versions.LoadOrStore(source.Digest(v.Agent.Kind, p.args),
+		sync.OnceValues(func() (string, error) { return l.version(ctx, v, p) }))
+	var err error
+	if p.Version, err = ask.(func() (string, error))(); err != nil {
+		return nil, fmt.Errorf("the %s agent cannot be run: %w; install it, or give its path as command under [[matrix.agent]]", v.Agent.Kind, err)
+	}
+	return p, nil
+}
+
+// Describe returns all that is known of a variant's agent without running it.
+func Describe(v *matrix.Variant) *Program {
+	kind, _ := campaign.LookupKind(v.Agent.Kind)
+	provider, known := campaign.LookupProvider(v.Provider)
+	p := &Program{args: v.Agent.Command.Args, SelfReported: v.Agent.Direct || known && len(provider.Protocols) == 0}
+	if kind.Name == campaign.KindBuiltin {
+		p.Version = builtinVersion
+	} else if len(p.args) == 0 {
+		p.args = []string{kind.Program}
+	}
+	p.need(campaign.Command{Args: p.args, Files: v.Agent.Command.Files})
+	for _, server := range v.MCP {
+		p.need(server.Command)
+	}
+	return p
+}
+
+func (p *Program) need(c campaign.Command) {
+	if len(c.Args) > 0 {
+		p.Programs, p.ReadOnly = append(p.Programs, c.Args[0]), append(p.ReadOnly, c.Files...)
+	}
+}
+
+// Spec returns base with what the program needs to see.
+func (p *Program) Spec(base sandbox.Spec) sandbox.Spec {
+	base.Programs, base.ReadOnly = slices.Concat(base.Programs, p.Programs), slices.Concat(base.ReadOnly, p.ReadOnly)
+	return base
+}
+
+func (l *Locator) version(ctx context.Context, v *matrix.Variant, p *Program) (string, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, versionTimeout, fmt.Errorf("no answer within %s", versionTimeout))
+	defer cancel()
+	alone := &Program{}
+	alone.need(campaign.Command{Args: p.args, Files: v.Agent.Command.Files})
+	box, err := l.sandbox.New(ctx, alone.Spec(l.spec))
+	if err != nil {
+		return "", err
+	}
+	defer box.Close()
+	if v.Agent.Kind == campaign.KindACP {
+		return acpVersion(ctx, box, v, p)
+	}
+	r, err := box.Run(ctx, sandbox.Command{Args: append(slices.Clone(p.args), "--version"), Capture: 4 << 10})
+	if err = cmp.Or(context.Cause(ctx), err); err != nil {
+		return "", err
+	}
+	if !r.OK() {
+		return "", fmt.Errorf("%s --version %s%s", p.args[0], r, lastWords(r.Stderr))
+	}
+	// Some print it on standard error, where others print warnings.
+	number := regexp.MustCompile(`\d+\.\d+[\w.+-]*`)
+	return cmp.Or(number.FindString(string(r.Stdout)), number.FindString(string(r.Stderr))), nil
+}
+
+// lastWords returns the end of a program's standard error, to follow a sentence.
+func lastWords(stderr []byte) string {
+	text := strings.Join(strings.Fields(string(stderr)), " ")
+	if text == "" {
+		return ""
+	}
+	return ": " + strings.ToValidUTF8(text[max(0, len(text)-400):], "")
+}
