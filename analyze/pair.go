@@ -95,7 +95,9 @@ func (m Method) adjust(differences []*Difference, unlisted int) {
 		tests = slices.DeleteFunc(tests, func(t *Test) bool { return !t.P.Known })
 		p := make([]float64, len(tests))
 		for i, t := range tests {
-			p[i] = t.P.Value
+			if p[i] = t.P.Value; t.Basis != EValue {
+				p[i] *= max(1, m.RaceToll)
+			}
 		}
 		for i, adjusted := range stats.Holm(p, len(p)+unlisted) {
 			t := tests[i]

@@ -135,7 +135,7 @@ func (a *analysis) recordRace(race *results.Race, s *schedule) {
 	if race == nil {
 		return
 	}
-	a.Race = &Race{Rounds: s.total, Drops: []Drop{}}
+	a.Race, a.Method.RaceToll = &Race{Rounds: s.total, Drops: []Drop{}}, stats.RaceToll(s.total)
 	index, saved := map[string]int{}, 0.0
 	for v, arm := range a.arms {
 		index[a.Variants[v].Label] = v

@@ -64,6 +64,14 @@ func TestARaceOnFewTasksSaysNothingOfOthers(t *testing.T) {
 	equal(t, "verdicts", []Verdict{pair.TheseTasks.Verdict, pair.TasksLikeThese.Verdict}, "[better inconclusive]")
 }
 
+func TestSurvivorsPayForTheRace(t *testing.T) {
+	lines := []string{"a F F F F F F", "b P P P P P P"}
+	whole := Summarize(fixture(lines...), Options{}).Comparisons[0].TheseTasks
+	race := Summarize(raced(fixture(lines...), 0), Options{}).Comparisons[0].TheseTasks
+	is(t, "p", race.P, whole.P.Value)
+	is(t, "adjusted p", race.PAdjusted, 2*whole.PAdjusted.Value)
+}
+
 // TestFalseWinners counts the campaigns of equal variants in which any pair gets
 // a verdict, or a race drops anyone.
 func TestFalseWinners(t *testing.T) {

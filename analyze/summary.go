@@ -74,6 +74,9 @@ type Method struct {
 	Alpha float64 `json:"alpha"`
 	// Margin is the largest difference in pass rate that counts as none.
 	Margin float64 `json:"margin"`
+	// RaceToll is the factor in the adjusted p of a race's survivors that allows
+	// for its chance of a false drop. It is 0 if there was no race.
+	RaceToll float64 `json:"race_toll,omitempty"`
 }
 
 // Counts tallies trials by status. The four statuses add up to NTrials.

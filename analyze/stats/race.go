@@ -34,6 +34,12 @@ func AnytimeP(wins, losses int) float64 {
 	return min(1, 2/EValue(max(wins, losses), min(wins, losses)))
 }
 
+// RaceToll returns the factor by which to raise an ordinary p-value between the
+// survivors of a race of so many rounds. The race has already spent a part of
+// Alpha on its chance of a false drop, and a longer one spends more. The factor
+// is from simulation, not from a theorem.
+func RaceToll(rounds int) float64 { return max(2, float64(rounds)/250) }
+
 // A Race drops variants once they are beaten. If all are equal, the chance that
 // it ever drops one is at most Alpha. Its decisions depend only on the outcomes
 // that it is fed, so a resumed run can replay them.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
@@ -103,32 +102,50 @@ func coverage(r *rand.Rand, a, b []float64, tasks, repeat int, ragged bool, runs
 	return rates
 }
 
-func TestARaceRarelyDropsAnEqual(t *testing.T) {
-	t.Parallel()
-	const runs = 1000
-	r := rand.New(rand.NewPCG(4, 4))
-	chances := population(r, 0.5)
-	for _, size := range [][3]int{{2, 30, 10}, {5, 50, 5}, {10, 100, 1}} {
-		variants, tasks, repeat := size[0], size[1], size[2]
-		wrong, outcomes := 0, make([]Outcome, variants)
-		for range runs {
-			race, suite := NewRace(variants), chances[r.IntN(len(chances)-tasks):]
-			for pass, dropped := 0, false; pass < repeat && !dropped; pass++ {
-				dropped = slices.ContainsFunc(r.Perm(tasks), func(task int) bool {
-					for v := range outcomes {
-						outcomes[v] = Fail + Outcome(trials(r, 1, suite[task]).K)
-					}
-					return len(race.Round(outcomes)) > 0
-				})
-				if dropped {
+// TestARaceOfEqualsRarelyHasAWinner counts the races that drop a variant, or end
+// with a verdict between survivors. Without RaceToll the long ones fail.
+func TestARaceOfEqualsRarelyHasAWinner(t *testing.T) {
+	const runs = 2000
+	for i, size := range [][3]int{{2, 40, 3}, {2, 200, 3}, {2, 500, 4}, {4, 100, 2}} {
+		t.Run(fmt.Sprint(size), func(t *testing.T) {
+			t.Parallel()
+			r, tester, wrong := rand.New(rand.NewPCG(4, uint64(i))), NewTester(runs), 0
+			for range runs {
+				if falseWinner(r, tester, size[0], size[1], size[2]) {
 					wrong++
 				}
 			}
-		}
-		if t.Logf("%v: a drop in %d of %d races", size, wrong, runs); wrong > Alpha*runs {
-			t.Errorf("%v: too many false drops", size)
+			if t.Logf("a winner in %d of %d races", wrong, runs); wrong > Alpha*runs {
+				t.Error("that is more than 5%")
+			}
+		})
+	}
+}
+
+func falseWinner(r *rand.Rand, tester *Tester, variants, tasks, repeat int) bool {
+	race, outcomes, records := NewRace(variants), make([]Outcome, variants), make([][]Cell, variants)
+	for v := range records {
+		records[v] = make([]Cell, tasks)
+	}
+	for range repeat {
+		for _, task := range r.Perm(tasks) {
+			for v, record := range records {
+				passes := trials(r, 1, (float64(task)+0.5)/float64(tasks)).K
+				outcomes[v], record[task] = Fail+Outcome(passes), Cell{record[task].K + passes, record[task].N + 1}
+			}
+			if len(race.Round(outcomes)) > 0 {
+				return true
+			}
 		}
 	}
+	for v, a := range records {
+		for _, b := range records[:v] {
+			if tester.Compare(NewSample(a), NewSample(b)).TheseTasks.P*float64(Pairs(variants))*RaceToll(tasks*repeat) < Alpha {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // TestDetectable runs designs at the difference that they are said to detect, on
