@@ -1,11 +1,13 @@
 package analyze
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/bakeoff/bakeoff/analyze/stats"
 	"github.com/bakeoff/bakeoff/analyze/words"
+	"github.com/bakeoff/bakeoff/results"
 )
 
 // fewestTrials is the number of trials below which a variant's means say little.
@@ -16,6 +18,14 @@ func (a *analysis) warn() {
 	a.Warnings = []Warning{}
 	if a.Campaign.Simulated {
 		a.note(WarnSimulated, 0, "The model is simulated: these figures say nothing of any real model.")
+	}
+	if stop := a.Campaign.Stopped; stop != "" {
+		a.note(WarnStopped, 0, "The last run ended early: %s.", cmp.Or(map[results.Stop]string{
+			results.StopInterrupted: "it was interrupted",
+			results.StopBudget:      "the budget was spent",
+			results.StopParked:      "a provider was parked",
+			results.StopMachine:     "the machine failed",
+		}[stop], string(stop)))
 	}
 	a.warnOfTrials()
 	a.warnOfDesign()

@@ -80,7 +80,8 @@ func outline(c *results.Campaign, o Options) *Summary {
 		Campaign: Campaign{
 			Name: p.Name, Description: p.Description, Digest: p.Digest, TasksDigest: p.TasksDigest,
 			Source: p.Source, Simulated: p.Simulated, Repeat: p.Repeat, Seed: p.Seed, Limits: p.Limits,
-			Dimensions: orEmpty(p.Dimensions), Varying: varying(p), Baseline: p.Baseline, Overrides: p.Overrides,
+			Dimensions: orEmpty(p.Dimensions), Varying: varying(p), Baseline: p.Baseline,
+			Stopped: p.Stopped, Overrides: p.Overrides,
 		},
 		Totals: Totals{
 			NStale: len(c.Stale), NUnreadable: len(c.Unreadable),

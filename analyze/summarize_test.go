@@ -181,3 +181,10 @@ func TestMetrics(t *testing.T) {
 	equal(t, "readings", got, "[pass_rate=1 partial; style=1 uncalibrated; draft=0 not measured; lines=6 partial;]")
 	equal(t, "warnings", kinds(s.Warnings), "[errored proposed uncalibrated]")
 }
+
+func TestAStoppedRunSaysWhy(t *testing.T) {
+	c := fixture("a PPP P--")
+	c.Plan.Stopped = results.StopBudget
+	s := Summarize(c, Options{})
+	equal(t, "reason", fmt.Sprint(s.Campaign.Stopped, "; ", s.Warnings[0].Message), "budget; The last run ended early: the budget was spent.")
+}

@@ -62,6 +62,8 @@ type Campaign struct {
 	Varying    []string `json:"varying_dimensions"`
 	// Baseline is the SHA-256 of the baseline that gates compare with, if any.
 	Baseline string `json:"baseline_digest,omitempty"`
+	// Stopped says why the last run ended before its trials did, if it did.
+	Stopped results.Stop `json:"stopped,omitempty"`
 	// Overrides records the flags that replaced a part of the campaign file.
 	Overrides map[string]string `json:"overrides,omitempty"`
 }

@@ -18,6 +18,7 @@ type WarningKind string
 // The kinds of warning.
 const (
 	WarnSimulated    WarningKind = "simulated"     // the model is not a real one
+	WarnStopped      WarningKind = "stopped"       // the last run ended before its trials did
 	WarnErrored      WarningKind = "errored"       // trials errored
 	WarnUngraded     WarningKind = "ungraded"      // trials had no grader
 	WarnMissing      WarningKind = "missing"       // planned trials have not run

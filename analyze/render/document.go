@@ -139,10 +139,14 @@ func (d *Document) Fields(fields ...Field) {
 	}
 }
 
-// Code writes text of many lines as it is.
-func (d *Document) Code(text string) {
+// Code writes text of many lines as it is, indented.
+func (d *Document) Code(text string) { d.lines(indent, text) }
+
+// Verbatim is Code without the indent, which only Markdown keeps.
+func (d *Document) Verbatim(text string) { d.lines("", text) }
+
+func (d *Document) lines(prefix, text string) {
 	d.block()
-	prefix := indent
 	if d.Markdown {
 		prefix = "    "
 	}
