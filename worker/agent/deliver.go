@@ -13,6 +13,7 @@ import (
 	"unicode"
 
 	"github.com/bakeoff/bakeoff/campaign"
+	"github.com/bakeoff/bakeoff/campaign/source"
 	"github.com/bakeoff/bakeoff/results"
 	"github.com/bakeoff/bakeoff/worker/agent/tools"
 	"github.com/bakeoff/bakeoff/worker/sandbox"
@@ -40,15 +41,20 @@ func (o *outside) deliverMCP(ctx context.Context) (err error) {
 func (p *Program) probe(ctx context.Context, box *sandbox.Box, configs []campaign.MCPServer) ([]*tools.Server, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for _, config := range configs[len(p.servers):] {
-		server, err := tools.Connect(ctx, box, config)
-		if err != nil {
-			return nil, err
+	var servers []*tools.Server
+	for _, config := range configs {
+		key := source.Digest(config)
+		if p.probed[key] == nil {
+			server, err := tools.Connect(ctx, box, config)
+			if err != nil {
+				return nil, err
+			}
+			server.Close()
+			p.probed[key] = server
 		}
-		server.Close()
-		p.servers = append(p.servers, server)
+		servers = append(servers, p.probed[key])
 	}
-	return p.servers, nil
+	return servers, nil
 }
 
 // relay serves a remote server on the box's loopback, and points config at it.

@@ -33,8 +33,8 @@ type Program struct {
 	isolated bool
 
 	mu sync.Mutex
-	// servers are the variant's MCP servers, closed, once all have answered.
-	servers []*tools.Server
+	// probed holds the MCP servers that have answered, closed, by their digest.
+	probed map[string]*tools.Server
 }
 
 // A Locator finds the agents of a run. It is safe for concurrent use.
@@ -72,7 +72,7 @@ func (l *Locator) Locate(ctx context.Context, v *matrix.Variant) (*Program, erro
 func Describe(v *matrix.Variant) *Program {
 	kind, _ := campaign.LookupKind(v.Agent.Kind)
 	provider, known := campaign.LookupProvider(v.Provider)
-	p := &Program{args: v.Agent.Command.Args, SelfReported: v.Agent.Direct || known && len(provider.Protocols) == 0}
+	p := &Program{args: v.Agent.Command.Args, probed: map[string]*tools.Server{}, SelfReported: v.Agent.Direct || known && len(provider.Protocols) == 0}
 	if kind.Name == campaign.KindBuiltin {
 		p.Version = builtinVersion
 	} else if len(p.args) == 0 {
