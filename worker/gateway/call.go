@@ -45,8 +45,10 @@ type call struct {
 	// setbacks counts failed tries of every kind, and strikes those that
 	// cannot be put down to throttling or an outage.
 	setbacks, strikes, hangs int
-	// answersSeen is the model's count of answers at the latest strike.
-	answersSeen uint64
+	struck                   time.Time
+	// othersAnswered says that, between the latest strike and the latest try,
+	// the model was seen to work.
+	othersAnswered bool
 }
 
 func (c *call) priceKey() string { return c.route.Provider + "/" + c.route.Model }
@@ -133,12 +135,13 @@ func (s *Session) persist(ctx context.Context, c *call) (last *try, err error) {
 			return last, err
 		}
 		s.clock.rewind(c.mark)
+		c.othersAnswered = c.strikes > 0 && c.health.answeredSince(c.struck)
 		last = s.send(ctx, c)
 		booking := m.book(c, last) // before the next call in line checks the budget
 		switch p := last.problem; {
 		case last.succeeded():
 			c.account.throttle.succeeded(k)
-			if c.health.answered() {
+			if c.health.answered(last.sent) {
 				m.notify(c.route.String() + " answers again")
 			}
 		case p != nil && (p.Kind == wire.Throttled || p.Kind == wire.Overloaded) && p.RetryAfter <= c.health.patience():

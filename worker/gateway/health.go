@@ -8,8 +8,9 @@ import (
 )
 
 const (
-	// downAfter is how many rounds of failures in a row make an outage.
-	downAfter = 3
+	// An outage is downAfter rounds of failures in a row, over at least leastOutage.
+	downAfter   = 3
+	leastOutage = time.Second
 	// lostCallsToPark is how many calls in a row must be given up before a
 	// provider is parked without a wait. One trial's default attempts are fewer.
 	lostCallsToPark = 5
@@ -25,7 +26,7 @@ type health struct {
 	outage time.Duration
 
 	mu                        sync.Mutex
-	answers                   uint64
+	lastAnswered              time.Time // when the newest call that was answered was sent
 	failures, refusals, losts streak
 	nextProbe                 time.Time
 	// recovered is non-nil during an outage, and closed at its end.
@@ -40,7 +41,7 @@ type streak struct {
 }
 
 func (s *streak) add(sent time.Time) {
-	if sent.Before(s.last) {
+	if !sent.After(s.last) {
 		return
 	}
 	s.last = time.Now()
@@ -86,10 +87,15 @@ func (h *health) scheduleProbe() {
 }
 
 // answered notes a success, and reports whether it ended an outage.
-func (h *health) answered() (recovered bool) {
+func (h *health) answered(sent time.Time) (recovered bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.answers++
+	if sent.After(h.lastAnswered) {
+		h.lastAnswered = sent
+	}
+	if sent.Before(h.failures.first) { // it got in before the trouble began
+		return false
+	}
 	h.failures, h.refusals, h.losts = streak{}, streak{}, streak{}
 	if recovered = h.recovered != nil; recovered {
 		close(h.recovered)
@@ -98,10 +104,11 @@ func (h *health) answered() (recovered bool) {
 	return recovered
 }
 
-func (h *health) answerCount() uint64 {
+// answeredSince reports whether a call that was sent after t has been answered.
+func (h *health) answeredSince(t time.Time) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return h.answers
+	return h.lastAnswered.After(t)
 }
 
 // failed notes a try that the provider broke. It reports whether that begins an
@@ -110,7 +117,7 @@ func (h *health) failed(sent time.Time) (began, tooLong bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.failures.add(sent)
-	if h.outage == 0 || h.failures.rounds < downAfter {
+	if h.outage == 0 || h.failures.rounds < downAfter || time.Since(h.failures.first) < min(leastOutage, h.outage/4) {
 		return false, false
 	}
 	if began = h.recovered == nil; began {

@@ -23,7 +23,7 @@ func (s *Session) weigh(c *call, t *try) error {
 	// A model that has answered is not missing, and one that the agent picked
 	// for itself is not the campaign's to fix.
 	picked := route.Model != s.route.Model
-	if p.Kind == wire.NotFound && c.health.answerCount() > 0 ||
+	if p.Kind == wire.NotFound && c.health.answeredSince(time.Time{}) ||
 		picked && (p.Kind == wire.NotFound || p.Kind == wire.UnknownModel || p.Kind == wire.Forbidden) {
 		p.Kind = wire.Rejected
 	}
@@ -76,11 +76,10 @@ func (c *call) strike(kind wire.Kind, waitOutOutages bool) bool {
 		c.strikes++
 		return c.strikes >= tries
 	}
-	answers := c.health.answerCount()
-	if kind == wire.Overloaded || c.strikes > 0 && answers == c.answersSeen {
+	if kind == wire.Overloaded || c.strikes > 0 && !c.othersAnswered {
 		return false
 	}
 	c.strikes++
-	c.answersSeen = answers
+	c.struck = time.Now()
 	return c.strikes >= max(tries, 2)
 }

@@ -154,7 +154,7 @@ func (r Route) request(ctx context.Context, c *call) (*http.Request, error) {
 // and so stops at the gateway in either direction.
 func private(header string) bool {
 	switch header {
-	case "Authorization", "X-Api-Key", "Api-Key", "X-Goog-Api-Key", "Cookie", "Set-Cookie",
+	case "Authorization", "X-Api-Key", "Api-Key", "X-Goog-Api-Key", "Openai-Organization", "Openai-Project", "Cookie", "Set-Cookie",
 		"Proxy-Authorization", "Proxy-Connection", "Connection", "Keep-Alive", "Te", "Trailer", "Transfer-Encoding", "Upgrade",
 		"Expect", "Accept-Encoding", "Content-Encoding", "Content-Length",
 		"X-Http-Method-Override", "X-Http-Method", "X-Method-Override":

@@ -103,7 +103,7 @@ func (s *Session) exchange(ctx context.Context, c *call, t *try, progress func()
 		}
 	}
 
-	switch {
+	switch mediaType := resp.Header.Get("Content-Type"); {
 	case resp.StatusCode/100 != 2:
 		body, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBody)) // the status alone will do
 		t.body = c.route.scrub(body, shortestKeyInError)
@@ -112,7 +112,7 @@ func (s *Session) exchange(ctx context.Context, c *call, t *try, progress func()
 			t.problem.Message = "a redirect to " + Route{BaseURL: location.String()}.address()
 		}
 		return nil
-	case strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream"):
+	case strings.Contains(mediaType, "event-stream"), c.Stream && !strings.Contains(mediaType, "json"):
 		return t.readStream(c, resp.Body, progress)
 	}
 	body, err := wire.ReadBody(resp.Body, resp.ContentLength)
@@ -131,8 +131,15 @@ func (s *Session) exchange(ctx context.Context, c *call, t *try, progress func()
 // precedes the answer, so that an early failure can still be retried unseen,
 // and the last event, so that the call is booked before the agent acts on it.
 func (t *try) readStream(c *call, stream io.Reader, progress func()) error {
-	events, size := wire.Events(stream), 0
-	for events.Scan() {
+	events := wire.Events(readerFunc(func(p []byte) (int, error) {
+		// Writing only before a read lets events that came together go on together.
+		if c.client != nil && t.answering && !t.reply.Closed && len(t.body) > 0 {
+			c.streaming.Store(true)
+			c.client.write(t)
+		}
+		return stream.Read(p)
+	}))
+	for size := 0; events.Scan(); {
 		if size += len(events.Bytes()); size > 4*wire.MaxBody { // each token has an event's wrapping
 			return wire.ErrTooLarge
 		}
@@ -152,10 +159,10 @@ func (t *try) readStream(c *call, stream io.Reader, progress func()) error {
 			t.answering = true
 			progress()
 		}
-		if c.client != nil && t.answering && !t.reply.Closed {
-			c.streaming.Store(true)
-			c.client.write(t)
-		}
 	}
 	return events.Err()
 }
+
+type readerFunc func(p []byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }

@@ -13,7 +13,8 @@ import (
 // A refusal sets the limit to the calls still in flight, which the provider has
 // evidently accepted; halving it would leave the provider idle. Raising it is a
 // probe. Probes come faster while they succeed and ever more rarely while they
-// are refused, so a real cap costs few refusals and a stray one little speed.
+// are refused, so a cap costs few refusals. A lone refusal that asks for no wait,
+// at a level that has just worked, is a stray and changes nothing.
 // If fewer calls do not help, the limit is on the rate, and everybody waits for
 // as long as the provider asks.
 type throttle struct {
@@ -29,7 +30,9 @@ type throttle struct {
 	needed    int  // successes before the next probe
 	proven    int  // calls in flight when the latest success was admitted
 
+	lastProbe    uint64 // the last of the tickets that the latest raise let in
 	afterRefusal uint64 // the first ticket after the latest refusal
+	stray        bool   // that refusal was let pass
 	pausedUntil  time.Time
 	pauses       int // in a row, with no success between
 }
@@ -95,7 +98,7 @@ func (t *throttle) succeeded(k ticket) {
 	t.successes++
 	if t.limit > 0 && !t.probing && t.successes >= t.needed && len(t.queue) > 0 {
 		t.limit += t.step
-		t.probing, t.successes = true, 0
+		t.probing, t.successes, t.lastProbe = true, 0, t.issued+uint64(t.limit-t.inFlight)
 	}
 	t.admit()
 }
@@ -106,18 +109,31 @@ func (t *throttle) refused(k ticket, wait time.Duration) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.inFlight--
-	fewerDidNotHelp := t.inFlight == 0 || k.number == t.afterRefusal && !t.probing
-	first := t.limit == 0
-	if first || t.inFlight < t.limit {
-		t.limit = max(1, t.inFlight)
-	}
-	if first || t.probing {
-		t.needed = min(max(4*t.needed, t.limit), 16*t.limit)
-	}
-	t.probing, t.successes, t.step, t.afterRefusal = false, 0, 1, t.issued+1
-	if !fewerDidNotHelp {
+	again, probe := k.number == t.afterRefusal, t.probing && k.number <= t.lastProbe
+	t.afterRefusal = t.issued + 1
+	if wait == 0 && k.level <= t.proven && !again && !probe && t.inFlight > 0 {
+		t.stray = true
+		t.admit()
 		return
 	}
+	fewerDidNotHelp := t.inFlight == 0 || again && !t.probing && !t.stray
+	switch {
+	case t.limit == 0:
+		t.limit, t.needed, t.lastProbe = t.inFlight, t.inFlight, t.issued
+	case probe:
+		t.needed = min(max(4*t.needed, t.inFlight), 16*t.inFlight)
+	case k.number > t.lastProbe: // the limit has moved, so old probes say nothing
+		t.needed = min(t.needed, t.inFlight)
+	}
+	t.limit = max(1, min(t.limit, t.inFlight))
+	t.probing, t.stray, t.successes, t.step = false, false, 0, 1
+	if fewerDidNotHelp {
+		t.pause(wait)
+	}
+}
+
+// pause admits nobody for the wait, or for a backoff if there is none.
+func (t *throttle) pause(wait time.Duration) {
 	if t.pausedUntil.IsZero() {
 		t.pauses++
 	}

@@ -18,7 +18,7 @@ func ReadBody(body io.Reader, declared int64) ([]byte, error) {
 	if declared > MaxBody {
 		return nil, ErrTooLarge
 	}
-	buf := bytes.NewBuffer(make([]byte, 0, min(max(declared, 0), 1<<20)+bytes.MinRead))
+	buf := bytes.NewBuffer(make([]byte, 0, min(max(declared, 0), 4<<20)+bytes.MinRead))
 	if _, err := buf.ReadFrom(io.LimitReader(body, MaxBody+1)); err != nil {
 		return nil, err
 	}

@@ -84,7 +84,7 @@ func classify(status int, root gjson.Result) *Problem {
 	case has("insufficient_quota", "billing_error", "billing_hard_limit_reached", "billing_not_active", "enforced_spend_limit_reached"),
 		s == http.StatusPaymentRequired:
 		p.Kind = NoQuota
-	case has("model_not_found", "model_not_supported", "not_found_error"):
+	case has("model_not_found", "model_not_supported"), has("not_found_error") && strings.Contains(p.Message, "model"):
 		p.Kind = UnknownModel
 	case has("invalid_api_key", "authentication_error", "API_KEY_INVALID"), s == http.StatusUnauthorized:
 		p.Kind = BadKey

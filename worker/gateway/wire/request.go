@@ -7,12 +7,12 @@ package wire
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
-	"github.com/tidwall/sjson"
 
 	"github.com/bakeoff/bakeoff/campaign"
 	"github.com/bakeoff/bakeoff/results"
@@ -40,8 +40,9 @@ type Request struct {
 	dialect                     dialect
 	path                        string
 	system, conversation, tools gjson.Result
-	// wantsUsage and addedUsage say who asked a Chat Completions stream for usage.
-	wantsUsage, addedUsage bool
+	streamOptions               gjson.Result
+	// addedUsage says that AskForUsage changed the body.
+	addedUsage bool
 }
 
 // ErrNotACall is returned for a path that is not a model call's.
@@ -97,7 +98,7 @@ func (r *Request) Read(body []byte) error {
 		case name == "generationConfig":
 			r.Seed = value.Get("seed").Raw
 		case name == "stream_options":
-			r.wantsUsage = value.Get("include_usage").Bool()
+			r.streamOptions = value
 		case name == "background":
 			background = value.Bool()
 		}
@@ -116,17 +117,31 @@ func (r *Request) Path() string { return r.path }
 
 // WantsUsage reports whether a Chat Completions request came asking for usage
 // in its stream.
-func (r *Request) WantsUsage() bool { return r.wantsUsage }
+func (r *Request) WantsUsage() bool { return r.streamOptions.Get("include_usage").Bool() }
 
 // AskForUsage changes a streamed Chat Completions request, the one kind that
 // reports no usage by default, so that it does.
 func (r *Request) AskForUsage() {
-	if r.Protocol != campaign.ChatCompletions || !r.Stream || r.wantsUsage {
+	if r.Protocol != campaign.ChatCompletions || !r.Stream || r.WantsUsage() {
 		return
 	}
-	if body, err := sjson.SetBytes(bytes.TrimSpace(r.Body), "stream_options.include_usage", true); err == nil {
-		r.Body, r.addedUsage = body, true
+	// The body is spliced, not searched again, since it may be megabytes long.
+	from, to := r.streamOptions.Index, r.streamOptions.Index+len(r.streamOptions.Raw)
+	options := []byte("{")
+	if !r.streamOptions.Exists() {
+		from = bytes.IndexByte(r.Body, '{') + 1
+		to, options = from, []byte(`"stream_options":{`)
 	}
+	for key, value := range r.streamOptions.ForEach {
+		if r.streamOptions.IsObject() && key.Str != "include_usage" {
+			options = fmt.Appendf(options, "%s:%s,", key.Raw, value.Raw)
+		}
+	}
+	options = append(options, `"include_usage":true}`...)
+	if from == to {
+		options = append(options, ',')
+	}
+	r.Body, r.addedUsage = slices.Replace(r.Body, from, to, options...), true
 }
 
 // HasTools reports whether the model is offered any tool.
