@@ -8,90 +8,224 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"strconv"
 	"sync"
-	"syscall"
-)
 
-type dirs struct{ workspace, home, tmp string }
+	"github.com/bakeoff/bakeoff/worker/sandbox/proxy"
+	"github.com/bakeoff/bakeoff/worker/sandbox/supervisor"
+	"github.com/bakeoff/bakeoff/worker/sandbox/view"
+)
 
 // A Box is the world of one attempt. It is safe for concurrent use.
 type Box struct {
 	sandbox      *Sandbox
 	spec         Spec
 	dir          string
-	host, inside dirs
+	host, inside supervisor.Dirs
 	workspace    *os.Root
+	rules        view.Set
+	view         view.View
+	env          []string
+	cell         *supervisor.Cell
+	container    *container // in Container mode
 
-	mu       sync.Mutex
-	groups   []int
-	exceeded error
+	// proxyEnv starts the box's proxy, and returns the variables that name it.
+	proxyEnv func() ([]string, error)
+
+	// starting is held for reading while a command starts, so that none slips
+	// past a Kill.
+	starting sync.RWMutex
+	closed   bool
+
+	mu      sync.Mutex
+	used    bool // a command has started since the last Kill
+	closers []func()
 }
 
 // New makes a box with an empty workspace or, in a container, with what the
 // image has there. It builds the image if this run has not yet.
-func (s *Sandbox) New(_ context.Context, spec Spec) (*Box, error) {
-	spec.Limits.Output = cmp.Or(spec.Limits.Output, DefaultOutput)
-	dir := filepath.Join(s.dir, fmt.Sprint(s.boxes.Add(1)))
-	host := dirs{dir + "/workspace", dir + "/home", dir + "/tmp"}
-	for _, d := range []string{dir, host.workspace, host.home, host.tmp} {
-		if err := os.Mkdir(d, 0o755); err != nil {
-			return nil, err
+func (s *Sandbox) New(ctx context.Context, spec Spec) (*Box, error) {
+	limits := &spec.Limits
+	limits.Memory = cmp.Or(limits.Memory, DefaultMemory)
+	limits.Processes = cmp.Or(limits.Processes, DefaultProcesses)
+	limits.Output = cmp.Or(limits.Output, DefaultOutput)
+
+	b := &Box{sandbox: s, spec: spec, dir: filepath.Join(s.dir.path, strconv.FormatUint(s.boxes.Add(1), 10))}
+	b.host = supervisor.Dirs{Workspace: b.dir + "/workspace", Home: b.dir + "/home", Tmp: b.dir + "/tmp"}
+	b.proxyEnv = sync.OnceValues(b.startProxy)
+	if err := b.open(ctx); err != nil {
+		return nil, errors.Join(err, b.Close())
+	}
+	return b, nil
+}
+
+func (b *Box) open(ctx context.Context) (err error) {
+	s := b.sandbox
+	for _, dir := range []string{b.dir, b.host.Workspace, b.host.Home, b.host.Tmp} {
+		if err := os.Mkdir(dir, 0o755); err != nil {
+			return err
 		}
 	}
-	root, err := os.OpenRoot(host.workspace)
-	return &Box{sandbox: s, spec: spec, dir: dir, host: host, inside: host, workspace: root}, err
+	if b.workspace, err = os.OpenRoot(b.host.Workspace); err != nil {
+		return err
+	}
+	var client *supervisor.Client
+	if s.mode == Container {
+		client, err = b.openContainer(ctx)
+	} else {
+		client, err = b.openLocal()
+	}
+	if err != nil {
+		return err
+	}
+	b.cell = client.NewCell(supervisor.CellSpec{
+		Dirs: b.host, HostNetwork: b.spec.Network == HostNetwork, Offline: b.spec.Network == Offline,
+		Memory: b.spec.Limits.Memory, Processes: b.spec.Limits.Processes,
+	})
+	return nil
+}
+
+func (b *Box) openLocal() (*supervisor.Client, error) {
+	client, err := b.sandbox.supervisor()
+	if err != nil {
+		return nil, err
+	}
+	if b.rules, err = b.sandbox.rules(b.spec); err != nil {
+		return nil, err
+	}
+	b.view, b.inside = b.rules.View(), b.host
+	if b.sandbox.mode == Namespaces {
+		b.inside = supervisor.Dirs{Workspace: supervisor.WorkspacePath, Home: supervisor.HomePath, Tmp: supervisor.TmpPath}
+	}
+	b.env = b.localEnv()
+	return client, nil
 }
 
 // Dir returns the workspace's path on the host, for the runner to fill before
 // the first command, and to read or move away after Kill. Links in it are the
 // agent's, and must not be followed.
-func (b *Box) Dir() string { return b.host.workspace }
+func (b *Box) Dir() string { return b.host.Workspace }
 
 // Workspace returns the workspace's path as commands see it.
-func (b *Box) Workspace() string { return b.inside.workspace }
+func (b *Box) Workspace() string { return b.inside.Workspace }
 
-// Home returns $HOME as commands see it. WriteFile fills it.
-func (b *Box) Home() string { return b.inside.home }
+// Home returns the folder for an agent's settings, as commands see it. It is
+// $HOME, except in a container: that keeps the image's home, and links this
+// folder's entries into it.
+func (b *Box) Home() string { return b.inside.Home }
 
-// Tmp returns $TMPDIR as commands see it.
-func (b *Box) Tmp() string { return b.inside.tmp }
+// Tmp returns the temporary folder as commands see it.
+func (b *Box) Tmp() string { return b.inside.Tmp }
 
 // String names the isolation and its limits, for the trial's record.
-func (b *Box) String() string { return string(b.sandbox.mode) }
+func (b *Box) String() string {
+	name, limits := string(b.sandbox.mode), b.spec.Limits
+	if b.container == nil {
+		return name
+	}
+	cpus := "any number of"
+	if limits.CPUs > 0 {
+		cpus = fmt.Sprint(limits.CPUs)
+	}
+	return fmt.Sprintf("%s (%s, image %.12s, %s CPUs, %d MB)", name, b.sandbox.engine, b.container.image.ID, cpus, limits.Memory>>20)
+}
 
 // Listen opens a port that the box's commands reach at the listener's own
 // address, whatever its Network. Call it before the command that needs it.
-func (b *Box) Listen() (net.Listener, error) { return net.Listen("tcp", "127.0.0.1:0") }
+// Close closes it, if the caller has not.
+func (b *Box) Listen() (net.Listener, error) {
+	l, err := b.cell.Listen()
+	if err != nil {
+		return nil, fmt.Errorf("open a port in the sandbox: %w", err)
+	}
+	b.onClose(func() { _ = l.Close() })
+	return l, nil
+}
+
+func (b *Box) startProxy() ([]string, error) {
+	if b.spec.Network != Proxied || !b.ownsLoopback() {
+		return nil, nil
+	}
+	l, err := b.Listen()
+	if err != nil {
+		return nil, err
+	}
+	b.onClose(b.sandbox.proxy.Serve(l))
+	return proxy.Env(l.Addr()), nil
+}
+
+func (b *Box) ownsLoopback() bool {
+	return (b.sandbox.mode == Namespaces || b.sandbox.mode == Container) && b.spec.Network != HostNetwork
+}
+
+func (b *Box) onClose(f func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.closers = append(b.closers, f)
+}
 
 // Exceeded returns an error that wraps ErrLimit if the box has gone past its
 // limit on memory or processes, which killed all that ran in it.
 func (b *Box) Exceeded() error {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.exceeded
+	if breach := b.cell.Breach(); breach != nil {
+		return fmt.Errorf("%w: %s", ErrLimit, breach.Limit)
+	}
+	return nil
 }
 
 // Kill ends all the box's processes, detached ones too, and returns when they
 // are dead. The box stays usable.
 func (b *Box) Kill() error {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	for _, g := range b.groups {
-		_ = syscall.Kill(-g, syscall.SIGKILL)
+	b.starting.Lock()
+	defer b.starting.Unlock()
+	if !b.used || b.closed {
+		return nil
 	}
-	b.groups = nil
+	if err := b.cell.Kill(); err != nil {
+		return fmt.Errorf("end the trial's processes: %w", err)
+	}
+	b.used = false
+	b.restoreFolders()
 	return nil
 }
 
-// Close kills the box's processes and removes its files.
-func (b *Box) Close() error { return errors.Join(b.Kill(), b.workspace.Close(), RemoveAll(b.dir)) }
-
-func (b *Box) environ() []string {
-	env := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + b.inside.home, "TMPDIR=" + b.inside.tmp, "LANG=C.UTF-8"}
-	for _, name := range b.spec.PassEnv {
-		if v, ok := os.LookupEnv(name); ok {
-			env = append(env, name+"="+v)
+// restoreFolders undoes a chmod or rmdir of the box's own folders. Either would
+// keep the grader from starting, and so earn the agent another attempt.
+func (b *Box) restoreFolders() {
+	for _, dir := range []string{b.host.Workspace, b.host.Home, b.host.Tmp} {
+		info, err := os.Lstat(dir)
+		switch {
+		case err == nil && info.IsDir() && info.Mode()&0o700 != 0o700:
+			_ = os.Chmod(dir, info.Mode()|0o700)
+		case b.sandbox.mode == None && (err != nil || !info.IsDir()):
+			_ = os.Remove(dir)
+			_ = os.Mkdir(dir, 0o755)
 		}
 	}
-	return append(env, b.spec.Env...)
+}
+
+// Close kills the box's processes and removes its files.
+func (b *Box) Close() error {
+	err := b.Kill()
+	b.starting.Lock()
+	defer b.starting.Unlock()
+	if b.closed {
+		return nil
+	}
+	b.closed = true
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, f := range b.closers {
+		f()
+	}
+	if b.cell != nil {
+		b.cell.Release()
+	}
+	if b.container != nil {
+		b.container.close()
+	}
+	if b.workspace != nil {
+		_ = b.workspace.Close()
+	}
+	return errors.Join(err, RemoveAll(b.dir))
 }

@@ -9,9 +9,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/bakeoff/bakeoff/worker/sandbox/supervisor"
+	"github.com/bakeoff/bakeoff/worker/sandbox/view"
 )
 
 // ErrTooLarge marks a file that is longer than ReadFile was told to accept.
@@ -28,14 +32,14 @@ func (b *Box) Abs(name string) string {
 	if filepath.IsAbs(name) {
 		return filepath.Clean(name)
 	}
-	return filepath.Join(b.inside.workspace, name)
+	return filepath.Join(b.inside.Workspace, name)
 }
 
 // ReadFile returns a regular file of at most limit bytes, if a command in the
 // box could read it. No symbolic link leads further than that.
 func (b *Box) ReadFile(ctx context.Context, name string, limit int) ([]byte, error) {
 	data, err := b.readOwn(name, limit)
-	if leadsOutside(err) {
+	if leadsOutside(err) || b.container != nil && errors.Is(err, fs.ErrPermission) {
 		const script = `[ -e "$1" ] || exit 101; [ -f "$1" ] || exit 102; exec head -c "$2" "$1"`
 		data, err = b.fileCommand(ctx, Command{Capture: limit + 1}, script, b.Abs(name), fmt.Sprint(limit+1))
 	}
@@ -51,7 +55,10 @@ func (b *Box) ReadFile(ctx context.Context, name string, limit int) ([]byte, err
 // WriteFile writes a regular file, and makes its folders, if a command in the
 // box could. A file that exists keeps its permissions.
 func (b *Box) WriteFile(ctx context.Context, name string, data []byte) error {
-	err := b.writeOwn(name, data)
+	err := errOutside
+	if b.container == nil || !b.container.entered.Load() { // later, its own user must own the file
+		err = b.writeOwn(name, data)
+	}
 	if leadsOutside(err) {
 		const script = `[ -f "$1" ] || [ ! -e "$1" ] || exit 102; mkdir -p "${1%/*}/" && exec cat >"$1"`
 		_, err = b.fileCommand(ctx, Command{Stdin: data}, script, b.Abs(name))
@@ -69,7 +76,7 @@ func (b *Box) Root(name string) (root *os.Root, rel string, err error) {
 	}
 	for _, dirs := range [][]string{b.spec.Writable, b.spec.ReadOnly} {
 		for _, dir := range dirs {
-			if rel, ok := within(dir, b.Abs(name)); ok && !b.sandbox.holdsHidden(dir) {
+			if rel, ok := within(dir, b.Abs(name)); ok && b.showsAllOf(dir) {
 				root, err = os.OpenRoot(dir)
 				return root, rel, err
 			}
@@ -89,11 +96,34 @@ func leadsOutside(err error) bool {
 
 func (b *Box) ownRoot(name string) (*os.Root, string, error) {
 	name = b.Abs(name)
-	if rel, ok := within(b.inside.workspace, name); ok {
+	if rel, ok := within(b.inside.Workspace, name); ok {
 		root, err := b.workspace.OpenRoot(".")
 		return root, rel, err
 	}
+	for _, dir := range [][2]string{{b.inside.Home, b.host.Home}, {b.inside.Tmp, b.host.Tmp}} {
+		if rel, ok := within(dir[0], name); ok && dir[1] != "" && !b.mountedOver(name) {
+			root, err := os.OpenRoot(dir[1])
+			return root, rel, err
+		}
+	}
 	return nil, "", errOutside
+}
+
+// mountedOver reports whether a path in a private /tmp leads to a mount instead.
+func (b *Box) mountedOver(name string) bool {
+	rel, ok := within(supervisor.TmpPath, name)
+	if !ok || rel == "." || b.inside.Tmp != supervisor.TmpPath {
+		return false
+	}
+	first, _, _ := strings.Cut(rel, "/")
+	below := func(path string) bool { return view.Contains(supervisor.TmpPath+"/"+first, path) }
+	return b.view.Access(name).Visible() || slices.ContainsFunc(b.sandbox.hidden, below) ||
+		slices.ContainsFunc(b.view, func(r view.Rule) bool { return below(r.Path) })
+}
+
+func (b *Box) showsAllOf(dir string) bool {
+	dir, err := filepath.EvalSymlinks(dir)
+	return err == nil && b.view.Access(dir).Visible() && !b.view.HidesBelow(dir)
 }
 
 func (b *Box) readOwn(name string, limit int) ([]byte, error) {

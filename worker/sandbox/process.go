@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"sync/atomic"
 	"syscall"
+	"time"
+
+	"github.com/bakeoff/bakeoff/worker/sandbox/supervisor"
 )
 
 // A Process is a command that has started.
@@ -28,18 +30,20 @@ type Process struct {
 var errTimeout = errors.New("timed out")
 
 // Run runs a command to its end. Children that it leaves in the background
-// live on until Kill, unless it was cut short, which ends its process group.
+// live on until Kill, unless it was cut short, which ends its session.
 // The error is nil whenever the Result says what became of the command.
 func (b *Box) Run(ctx context.Context, c Command) (Result, error) {
 	p, err := b.start(ctx, c, true)
 	if err != nil {
 		return Result{}, err
 	}
-	defer p.Stdin.Close()
-	go func() {
-		_, _ = p.Stdin.Write(c.Stdin)
-		_ = p.Stdin.Close()
-	}()
+	if p.Stdin != nil {
+		defer p.Stdin.Close()
+		go func() {
+			_, _ = p.Stdin.Write(c.Stdin) // a command need not read it all
+			_ = p.Stdin.Close()
+		}()
+	}
 	return p.Wait()
 }
 
@@ -56,78 +60,108 @@ func (p *Process) Wait() (Result, error) {
 // Done is closed when the process has ended.
 func (p *Process) Done() <-chan struct{} { return p.done }
 
-// Kill ends the process and its process group, and waits for it.
+// Kill ends the process and its session, and waits for it.
 func (p *Process) Kill() {
 	p.stop(context.Canceled)
 	<-p.done
 }
 
+// pipes holds both ends of a command's output, error and input, or nil for one
+// that it does not have.
+type pipes struct{ ours, theirs [3]*os.File }
+
+const stdout, stderr, stdin = 0, 1, 2
+
+func (p *pipes) open(stream int) error {
+	r, w, err := os.Pipe()
+	if p.ours[stream], p.theirs[stream] = r, w; stream == stdin {
+		p.ours[stream], p.theirs[stream] = w, r
+	}
+	return err
+}
+
+func closeFiles(files ...*os.File) {
+	for _, f := range files {
+		_ = f.Close() // which nil and closed files bear
+	}
+}
+
 func (b *Box) start(ctx context.Context, c Command, collect bool) (*Process, error) {
-	var ours, theirs [3]*os.File
-	for i := range ours {
-		r, w, err := os.Pipe()
-		if err != nil {
-			return nil, err
-		}
-		if ours[i], theirs[i] = r, w; i == 0 {
-			ours[i], theirs[i] = w, r
-		}
-		defer theirs[i].Close()
+	if len(c.Args) == 0 {
+		return nil, &StartError{"a command", errors.New("it is empty")}
 	}
-	cmd := exec.Command(c.Args[0], c.Args[1:]...)
-	cmd.Dir, cmd.Env = b.Abs(c.Dir), append(b.environ(), c.Env...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs[0], theirs[1], theirs[2]
-	if c.Combined {
-		cmd.Stderr = theirs[1]
+	var p pipes
+	err := p.open(stdout)
+	if p.theirs[stderr] = p.theirs[stdout]; !c.Combined {
+		err = errors.Join(err, p.open(stderr))
 	}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if err := cmd.Start(); err != nil {
-		return nil, &StartError{c.Args[0], err}
+	files := p.theirs[:stdin]
+	if !collect || len(c.Stdin) > 0 {
+		err, files = errors.Join(err, p.open(stdin)), p.theirs[:]
 	}
-	b.mu.Lock()
-	b.groups = append(b.groups, cmd.Process.Pid)
-	b.mu.Unlock()
+	before := b.cell.Breach()
+	var child *supervisor.Child
+	if err == nil {
+		child, err = b.spawn(c, files)
+	}
+	closeFiles(p.theirs[:]...)
+	if err != nil {
+		closeFiles(p.ours[:]...)
+		return nil, err
+	}
 
 	ctx, stop := context.WithCancelCause(ctx)
-	p := &Process{Stdin: ours[0], Stdout: ours[1], stop: stop, done: make(chan struct{})}
+	process := &Process{Stdout: p.ours[stdout], stop: stop, done: make(chan struct{})}
+	if p.ours[stdin] != nil {
+		process.Stdin = p.ours[stdin]
+	}
 	var printed atomic.Int64
 	count := func(n int) {
-		if printed.Add(int64(n)) > b.spec.Limits.Output {
-			stop(fmt.Errorf("%w: more than %d bytes of output", ErrLimit, b.spec.Limits.Output))
+		if limit := b.spec.Limits.Output; printed.Add(int64(n)) > limit {
+			stop(fmt.Errorf("%w: more than %g MB of output", ErrLimit, float64(limit)/(1<<20)))
 		}
 	}
-	var stdout *capture
-	if collect {
-		stdout = newCapture(ours[1], cmp.Or(c.Capture, 1<<20), count)
+	var captures [2]*capture
+	for stream := range captures {
+		if p.ours[stream] != nil && (collect || stream == stderr) {
+			captures[stream] = newCapture(p.ours[stream], cmp.Or(c.Capture, 1<<20), count)
+		}
 	}
-	stderr := newCapture(ours[2], cmp.Or(c.Capture, 1<<20), count)
 	go func() {
-		defer close(p.done)
+		defer close(process.done)
 		defer stop(nil)
 		if c.Timeout > 0 {
-			var cancel func()
-			ctx, cancel = context.WithTimeoutCause(ctx, c.Timeout, errTimeout)
-			defer cancel()
+			defer time.AfterFunc(c.Timeout, func() { stop(errTimeout) }).Stop()
 		}
-		spare := context.AfterFunc(ctx, func() { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) })
-		_ = cmd.Wait()
-		status := cmd.ProcessState.Sys().(syscall.WaitStatus)
-		r := Result{Code: status.ExitStatus()}
-		switch cut, cause := !spare(), context.Cause(ctx); {
-		case cut && errors.Is(cause, errTimeout):
-			r = Result{End: TimedOut, Code: -1}
-		case cut && errors.Is(cause, ErrLimit):
-			r = Result{End: OverLimit, Code: -1, Limit: cause}
-		case cut:
-			r = Result{End: Canceled, Code: -1}
-		case status.Signaled():
-			r.End, r.Signal = Signaled, status.Signal()
+		spare := context.AfterFunc(ctx, child.Stop)
+		status, err := child.Wait()
+		cut := !spare() && status.Signaled()
+
+		out, outCut := captures[stdout].finish()
+		errs, errsCut := captures[stderr].finish()
+		cause := context.Cause(ctx)
+		if b.cell.Breach() != before {
+			cause = b.Exceeded()
 		}
-		var cutOut, cutErr bool
-		r.Stdout, cutOut = stdout.finish()
-		r.Stderr, cutErr = stderr.finish()
-		r.Truncated = cutOut || cutErr
-		p.result = r
+		r := ending(status, cut, cause)
+		r.Stdout, r.Stderr, r.Truncated = out, errs, outCut || errsCut
+		process.result, process.err = r, err
 	}()
-	return p, nil
+	return process, nil
+}
+
+// ending judges a command's end. Cut says that it was killed for the cause.
+func ending(status syscall.WaitStatus, cut bool, cause error) Result {
+	switch {
+	case errors.Is(cause, ErrLimit):
+		return Result{End: OverLimit, Code: -1, Limit: cause}
+	case cut && errors.Is(cause, errTimeout):
+		return Result{End: TimedOut, Code: -1}
+	case cut:
+		return Result{End: Canceled, Code: -1}
+	case status.Signaled():
+		return Result{End: Signaled, Code: -1, Signal: status.Signal()}
+	default:
+		return Result{Code: status.ExitStatus()}
+	}
 }

@@ -2,48 +2,175 @@
 //
 // A run opens one Sandbox, and each attempt gets a Box from it: a fresh
 // workspace, home and temporary folder in which the agent, its tools and the
-// grader run.
+// grader run. Package view decides what a box sees, and package supervisor
+// enforces that and owns the processes.
 package sandbox
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"slices"
+	"runtime"
+	"strings"
+	"sync"
 	"sync/atomic"
+
+	"github.com/bakeoff/bakeoff/worker/sandbox/engine"
+	"github.com/bakeoff/bakeoff/worker/sandbox/proxy"
+	"github.com/bakeoff/bakeoff/worker/sandbox/supervisor"
+	"github.com/bakeoff/bakeoff/worker/sandbox/view"
 )
 
 // A Sandbox makes the boxes of one run. It is safe for concurrent use.
 type Sandbox struct {
 	mode   Mode
+	dir    *runDir
 	hidden []string
-	dir    string
+	proxy  *proxy.Proxy
+	engine *engine.Engine // in Container mode
 	boxes  atomic.Uint64
+	chores sync.WaitGroup
+
+	// base is what every box sees.
+	base     func() view.Set
+	toolEnv  func() []string
+	programs sync.Map // of func() view.Set, by name
+
+	mu     sync.Mutex
+	client *supervisor.Client
 }
 
 // Open clears what crashed runs left, and finds an isolation that works.
-func Open(_ context.Context, c Config) (*Sandbox, error) {
-	if c.Mode == Container {
-		return nil, fmt.Errorf("sandbox mode %q is not available", c.Mode)
-	}
-	dir, err := os.MkdirTemp(c.TempDir, "bakeoff-")
+func Open(ctx context.Context, c Config) (*Sandbox, error) {
+	dir, err := newRunDir(cmp.Or(c.TempDir, os.TempDir()))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("make a folder for the trials: %w", err)
 	}
-	return &Sandbox{mode: None, hidden: c.Hidden, dir: dir}, nil
+	s := &Sandbox{dir: dir, hidden: view.Resolve(c.Hidden), proxy: proxy.New(), toolEnv: sync.OnceValue(view.ToolEnv)}
+	s.base = sync.OnceValue(func() view.Set {
+		hidden := append([]string{dir.path}, s.hidden...)
+		switch c.Mode {
+		case None:
+			return view.Set{}
+		case Container:
+			return view.Guest(c.Private, hidden)
+		default:
+			return view.Host(c.Private, hidden)
+		}
+	})
+	s.chores.Go(dir.clearCrashed)
+	s.chores.Go(func() { s.base() })
+
+	if c.Mode == Container {
+		s.mode = Container
+		s.engine, err = engine.Open(ctx, c.Engine, dir.path, isLive)
+	} else {
+		err = s.choose(ctx, cmp.Or(c.Mode, Auto))
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// choose settles on the first isolation that starts and passes the probe.
+func (s *Sandbox) choose(ctx context.Context, mode Mode) error {
+	candidates := []Mode{mode}
+	switch {
+	case mode == Auto && runtime.GOOS == "darwin":
+		candidates = []Mode{Seatbelt}
+	case mode == Auto:
+		candidates = []Mode{Namespaces, Landlock}
+	case mode == None:
+		s.mode = None
+		_, err := s.supervisor()
+		return err
+	case mode != Namespaces && mode != Landlock && mode != Seatbelt:
+		return fmt.Errorf("unknown sandbox mode %q", mode)
+	}
+	var reasons []string
+	for _, s.mode = range candidates {
+		err := s.probe(ctx)
+		if err == nil || ctx.Err() != nil {
+			return ctx.Err()
+		}
+		reasons = append(reasons, fmt.Sprintf("%s: %v", s.mode, err))
+		s.dismiss()
+	}
+	return fmt.Errorf("no sandbox works on this machine (%s); use --sandbox container, or --sandbox none to let agents run with all your rights",
+		strings.Join(reasons, "; "))
+}
+
+// supervisor returns the run's supervisor, and replaces one that has died.
+func (s *Sandbox) supervisor() (*supervisor.Client, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.client != nil && s.client.Gone() {
+		s.dismiss()
+	}
+	var err error
+	if s.client == nil {
+		s.client, err = supervisor.Start(supervisor.Setup{
+			Kind: supervisor.Kind(s.mode), Dir: s.dir.path, Run: s.dir.id, Root: os.Geteuid() == 0, Hidden: s.hidden,
+		})
+	}
+	return s.client, err
+}
+
+func (s *Sandbox) dismiss() {
+	if s.client == nil {
+		return
+	}
+	died := s.client.Gone()
+	s.client.Close()
+	s.client = nil
+	if died {
+		supervisor.KillRun(s.dir.id)
+	}
 }
 
 // Mode returns the isolation in use, never Auto.
 func (s *Sandbox) Mode() Mode { return s.mode }
 
 // Close ends every process and removes every file of the run's boxes.
-func (s *Sandbox) Close() error { return RemoveAll(s.dir) }
+func (s *Sandbox) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.dismiss()
+	s.proxy.Close()
+	s.chores.Wait()
+	var err error
+	if s.engine != nil {
+		err = s.engine.Close()
+	}
+	return errors.Join(err, s.dir.remove())
+}
 
-func (s *Sandbox) holdsHidden(dir string) bool {
-	dir, _ = filepath.EvalSymlinks(dir)
-	return slices.ContainsFunc(s.hidden, func(h string) bool {
-		_, ok := within(dir, h)
-		return ok
-	})
+// rules returns what the commands of a box see.
+func (s *Sandbox) rules(spec Spec) (view.Set, error) {
+	rules := view.Set{}
+	rules.Add(s.base())
+	for _, name := range spec.Programs {
+		found, _ := s.programs.LoadOrStore(name, sync.OnceValue(func() view.Set {
+			return s.base().With(func(s view.Set) { s.ShowProgram(name) })
+		}))
+		rules.Add(found.(func() view.Set)())
+	}
+	for _, allowed := range []struct {
+		paths  []string
+		access view.Access
+	}{{spec.ReadOnly, view.ReadOnly}, {spec.Writable, view.Writable}} {
+		for _, path := range allowed.paths {
+			if err := rules.Allow(path, allowed.access); err != nil {
+				return nil, fmt.Errorf("show %s to the trial: %w", path, err)
+			}
+		}
+	}
+	if s.mode != None {
+		rules.Hide(s.dir.path)
+		rules.Hide(s.hidden...)
+	}
+	return rules, nil
 }

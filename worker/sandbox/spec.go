@@ -23,6 +23,11 @@ type Config struct {
 	// visible: the results and the tasks folder. All that is neither part of the
 	// system nor named in a Spec is out of sight already.
 	Hidden []string
+	// Private lists folders to keep out of sight, like the user's home, even if
+	// they lie within the system's. Unlike Hidden ones, a Spec may allow them.
+	Private []string
+	// Engine is "docker" or "podman"; whichever is installed, if empty.
+	Engine string
 	// TempDir is where boxes keep their files; os.TempDir() if empty.
 	TempDir string
 }
@@ -79,13 +84,19 @@ const (
 type Image struct {
 	// Name is an image that the engine has or can pull.
 	Name string
-	// Dockerfile is built, with its folder as the context, if Name is empty.
-	Dockerfile string
+	// Dockerfile is built in Context, or in its own folder, if Name is empty.
+	Dockerfile, Context string
+	// Digest covers both. An image built before under the same digest is reused.
+	Digest string
 	// BuildTimeout is ten minutes if zero.
 	BuildTimeout time.Duration
 	// Workdir is the workspace's path in the container. If empty it is the
 	// image's working directory.
 	Workdir string
+	// User runs the commands that name none; the image's if empty.
+	User string
+	// Folders are made in the container, for every user to write to.
+	Folders []string
 }
 
 // A Command is a program to run in a box. It starts in the workspace.
@@ -106,9 +117,10 @@ type Command struct {
 	// Timeout ends the command, if not zero.
 	Timeout time.Duration
 	// Reveal lists what this command alone may read, hidden or not. The box's
-	// other processes cannot reach it, even while the command runs.
+	// other processes cannot reach it. In a container it is a copy that lasts as
+	// long as the command, and processes that are still alive then can.
 	Reveal []Mount
-	// User is a name or number, in containers only; the image's if empty.
+	// User is a name or number, in containers only; Image.User if empty.
 	User string
 }
 

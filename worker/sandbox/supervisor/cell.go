@@ -1,0 +1,109 @@
+package supervisor
+
+import (
+	"net"
+	"os"
+	"sync/atomic"
+	"syscall"
+)
+
+// A Cell holds the processes of one box. The supervisor learns of it, and
+// makes what it needs, at its first use.
+type Cell struct {
+	client *Client
+	id     uint64
+	spec   CellSpec
+	breach atomic.Pointer[Breach]
+}
+
+// A Breach is one occasion on which a cell went past a limit, and was killed.
+type Breach struct{ Limit string }
+
+// NewCell returns a cell, which must be released.
+func (c *Client) NewCell(spec CellSpec) *Cell {
+	cell := &Cell{client: c, id: c.ids.Add(1), spec: spec}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.cells[cell.id] = cell
+	return cell
+}
+
+func (c *Cell) request(op op) message {
+	return message{Op: op, ID: c.client.ids.Add(1), Cell: c.id, Spec: &c.spec}
+}
+
+// Breach returns the latest breach, or nil. It is known before the end of any
+// command that it killed.
+func (c *Cell) Breach() *Breach { return c.breach.Load() }
+
+// A Child is a command that has started.
+type Child struct {
+	client *Client
+	id     uint64
+	exited chan syscall.WaitStatus
+}
+
+// Spawn starts a command. Files holds its standard output, its standard error,
+// and then what Spawn announces.
+func (c *Cell) Spawn(s *Spawn, files []*os.File) (*Child, error) {
+	m := c.request(opSpawn)
+	m.Spawn = s
+	fds := make([]int, len(files))
+	for i, f := range files {
+		fds[i] = int(f.Fd())
+	}
+	child := &Child{client: c.client, id: m.ID, exited: make(chan syscall.WaitStatus, 1)}
+	c.client.mu.Lock()
+	c.client.running[m.ID] = child.exited
+	c.client.mu.Unlock()
+	if _, err := c.client.call(m, fds...); err != nil {
+		c.client.mu.Lock()
+		delete(c.client.running, m.ID)
+		c.client.mu.Unlock()
+		return nil, err
+	}
+	return child, nil
+}
+
+// Wait waits for the command to end. It is called once.
+func (c *Child) Wait() (syscall.WaitStatus, error) {
+	select {
+	case status := <-c.exited:
+		return status, nil
+	case <-c.client.gone:
+		return 0, ErrGone
+	}
+}
+
+// Stop kills the command and the children that have not left its session.
+func (c *Child) Stop() {
+	_ = c.client.wire.send(message{Op: opStop, ID: c.id}) // a dead supervisor has done so
+}
+
+// Listen opens a port on the cell's loopback.
+func (c *Cell) Listen() (net.Listener, error) {
+	a, err := c.client.call(c.request(opListen))
+	if err != nil {
+		return nil, err
+	}
+	if len(a.files) != 1 {
+		return nil, ErrGone
+	}
+	f := os.NewFile(uintptr(a.files[0]), "listener")
+	defer f.Close()
+	return net.FileListener(f)
+}
+
+// Kill ends all the cell's processes, and returns when they are dead.
+func (c *Cell) Kill() error {
+	_, err := c.client.call(c.request(opKill))
+	return err
+}
+
+// Release gives up a cell that has been killed.
+func (c *Cell) Release() {
+	_ = c.client.wire.send(c.request(opRelease)) // a dead supervisor holds nothing
+	c.client.mu.Lock()
+	defer c.client.mu.Unlock()
+	delete(c.client.cells, c.id)
+}

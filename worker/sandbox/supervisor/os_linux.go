@@ -1,0 +1,155 @@
+package supervisor
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"strconv"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// executable names this program even if its file has since been replaced.
+func executable() string { return "/proc/self/exe" }
+
+// processAttrs lists the ways to start a supervisor, best first.
+func processAttrs(s Setup) ([]*syscall.SysProcAttr, error) {
+	switch s.Kind {
+	case Namespaces:
+		return namespaceAttrs(s.Root), nil
+	case Seatbelt:
+		return nil, fmt.Errorf("%s needs macOS", s.Kind)
+	default:
+		return []*syscall.SysProcAttr{{}}, nil
+	}
+}
+
+func newIsolator(s Setup) (i isolator, home string, err error) {
+	if s.Kind == Namespaces {
+		i, err = newNamespaces(s)
+		return i, "", err
+	}
+	// Commands run as the supervisor's user, and must not take it over.
+	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
+		return nil, "", os.NewSyscallError("prctl", err)
+	}
+	if s.Kind == Guest {
+		return newGuest(s)
+	}
+	// Orphans then fall to a process that is sure to reap them.
+	_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+	h := &host{run: s.Run}
+	if s.Kind == Landlock {
+		h.confine, err = newLandlock()
+	}
+	return h, "", err
+}
+
+// markLimit carries a cell's mark. Linux ignores this limit, but a child
+// inherits it through setsid, exec and an emptied environment alike.
+const markLimit = unix.RLIMIT_RSS
+
+var marking sync.Mutex
+
+// withMark gives the mark to the process that start starts.
+func withMark(mark uint64, _ *command, start func() error) error {
+	marking.Lock()
+	defer marking.Unlock()
+	var old unix.Rlimit
+	if err := unix.Prlimit(0, markLimit, &unix.Rlimit{Cur: mark, Max: unix.RLIM_INFINITY}, &old); err != nil {
+		return fmt.Errorf("mark a process (is `ulimit -Hm` unlimited?): %w", err)
+	}
+	defer unix.Prlimit(0, markLimit, &old, nil) //nolint:errcheck // it was set a moment ago
+	return start()
+}
+
+func listMarked() []marked {
+	var found []marked
+	self := os.Getpid()
+	for _, pid := range listPIDs("/proc") {
+		var limit unix.Rlimit
+		if pid != self && unix.Prlimit(pid, markLimit, nil, &limit) == nil && limit.Cur != unix.RLIM_INFINITY {
+			found = append(found, marked{pid: pid, mark: limit.Cur})
+		}
+	}
+	return found
+}
+
+func markedMemory(processes []marked, limit int64) int64 {
+	pids := make([]int, len(processes))
+	for i, p := range processes {
+		pids[i] = p.pid
+	}
+	return memoryOf("/proc", pids, limit)
+}
+
+// killSession kills the session of a child that has not been reaped.
+func killSession(leader int) {
+	_ = unix.Kill(-leader, unix.SIGKILL)
+	for _, pid := range listPIDs("/proc") {
+		if session, err := unix.Getsid(pid); err == nil && session == leader {
+			_ = unix.Kill(pid, unix.SIGKILL)
+		}
+	}
+}
+
+// listPIDs lists the processes in a proc file system.
+func listPIDs(proc string) []int {
+	dir, err := os.Open(proc)
+	if err != nil {
+		return nil
+	}
+	defer dir.Close()
+	names, _ := dir.Readdirnames(-1)
+	var pids []int
+	for _, name := range names {
+		if name[0] <= '9' {
+			pid, _ := strconv.Atoi(name)
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+// namespaceUsage measures a PID namespace, less its first process.
+func namespaceUsage(proc string, limit int64) (int, int64) {
+	pids := listPIDs(proc)
+	if len(pids) > 0 && pids[0] == 1 {
+		pids = pids[1:]
+	}
+	return len(pids), memoryOf(proc, pids, limit)
+}
+
+// memoryOf sums resident memory. That is quick but counts shared pages many
+// times and mapped files too, so a sum past limit is taken again without them.
+func memoryOf(proc string, pids []int, limit int64) int64 {
+	resident := make([]int64, len(pids))
+	var total int64
+	for i, pid := range pids {
+		statm, _ := os.ReadFile(fmt.Sprintf("%s/%d/statm", proc, pid))
+		resident[i] = numberAfter(statm, " ") * int64(os.Getpagesize())
+		total += resident[i]
+	}
+	if total <= limit {
+		return total
+	}
+	for i, pid := range pids {
+		rollup, err := os.ReadFile(fmt.Sprintf("%s/%d/smaps_rollup", proc, pid))
+		if !os.IsPermission(err) {
+			total += (numberAfter(rollup, "Pss_Anon:")+numberAfter(rollup, "Pss_Shmem:"))<<10 - resident[i]
+		}
+	}
+	return total
+}
+
+// numberAfter returns the number that follows the first label in text, or 0.
+func numberAfter(text []byte, label string) int64 {
+	_, rest, _ := bytes.Cut(text, []byte(label))
+	for field := range bytes.FieldsSeq(rest) {
+		n, _ := strconv.ParseInt(string(field), 10, 64)
+		return n
+	}
+	return 0
+}

@@ -1,0 +1,69 @@
+//go:build !linux
+
+package supervisor
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+func executable() string {
+	path, _ := os.Executable() // starting "" reports the failure
+	return path
+}
+
+func processAttrs(s Setup) ([]*syscall.SysProcAttr, error) {
+	if s.Kind != Plain && (s.Kind != Seatbelt || runtime.GOOS != "darwin") {
+		return nil, fmt.Errorf("%s is not available on %s", s.Kind, runtime.GOOS)
+	}
+	return []*syscall.SysProcAttr{{}}, nil
+}
+
+func newIsolator(s Setup) (isolator, string, error) {
+	h := &host{run: s.Run}
+	if s.Kind == Seatbelt {
+		h.confine = func(spec CellSpec) confinement { return seatbelt(spec) }
+	}
+	return h, "", nil
+}
+
+// markVariable carries a cell's mark. A child that empties its environment is
+// still killed with its process group, unless it leaves that too.
+const markVariable = "BAKEOFF_BOX="
+
+func withMark(mark uint64, c *command, start func() error) error {
+	c.Env = append(c.Env, markVariable+strconv.FormatUint(mark, 10))
+	return start()
+}
+
+func listMarked() []marked {
+	// The reaper may collect ps before Output does, so its error means nothing.
+	listing, _ := exec.Command("/bin/ps", "-xEww", "-o", "pid=,rss=,command=").Output()
+	var found []marked
+	for line := range strings.Lines(string(listing)) {
+		var p marked
+		if i := strings.LastIndex(line, " "+markVariable); i >= 0 {
+			_, err := fmt.Sscan(line, &p.pid, &p.rss)
+			if _, markErr := fmt.Sscan(line[i+1+len(markVariable):], &p.mark); err == nil && markErr == nil {
+				found = append(found, p)
+			}
+		}
+	}
+	return found
+}
+
+func markedMemory(processes []marked, _ int64) (total int64) {
+	for _, p := range processes {
+		total += p.rss << 10
+	}
+	return total
+}
+
+func killSession(leader int) { _ = unix.Kill(-leader, unix.SIGKILL) }

@@ -1,0 +1,100 @@
+package supervisor
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// A callPolicy closes the ways out that Landlock leaves open.
+type callPolicy struct {
+	// unixSockets says that Landlock keeps out those of the host, such as
+	// Docker's or the SSH agent's. Otherwise none may be made, except in pairs.
+	unixSockets bool
+	// offline refuses internet sockets, but for TCP if Landlock is guarding tcp.
+	offline, tcp bool
+}
+
+// A test compares the low half of one field of a system call with a value.
+type test struct {
+	field uint32
+	jump  uint16
+	value uint32
+	holds bool
+}
+
+const fieldCall, fieldArch = 0, 4
+
+func arg(n uint32) uint32              { return 16 + 8*n }
+func is(field, value uint32) test      { return test{field, unix.BPF_JEQ, value, true} }
+func isNot(field, value uint32) test   { return test{field, unix.BPF_JEQ, value, false} }
+func hasBit(field, bits uint32) test   { return test{field, unix.BPF_JSET, bits, true} }
+func isCall(number uint32) test        { return is(fieldCall, number) }
+func failWith(errno unix.Errno) uint32 { return unix.SECCOMP_RET_ERRNO | uint32(errno) }
+
+type filter []unix.SockFilter
+
+// when adds a rule that gives its verdict if all the tests hold.
+func (f *filter) when(verdict uint32, tests ...test) {
+	for i, t := range tests {
+		jump := unix.SockFilter{Code: unix.BPF_JMP | t.jump | unix.BPF_K, K: t.value}
+		if toNextRule := uint8(2*(len(tests)-i) - 1); t.holds {
+			jump.Jf = toNextRule
+		} else {
+			jump.Jt = toNextRule
+		}
+		*f = append(*f, unix.SockFilter{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: t.field}, jump)
+	}
+	*f = append(*f, unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: verdict})
+}
+
+// filterCalls applies the policy to the calling thread and its children.
+func filterCalls(p callPolicy) error {
+	arch, ok := map[string]uint32{
+		"amd64": unix.AUDIT_ARCH_X86_64, "arm64": unix.AUDIT_ARCH_AARCH64, "riscv64": unix.AUDIT_ARCH_RISCV64,
+	}[runtime.GOARCH]
+	if !ok {
+		return fmt.Errorf("no system call filter for %s", runtime.GOARCH)
+	}
+	denied, missing := failWith(unix.EACCES), failWith(unix.ENOSYS)
+	var f filter
+	// Other calling conventions and io_uring would bypass the rules below.
+	f.when(missing, isNot(fieldArch, arch))
+	f.when(missing, hasBit(fieldCall, 0x40000000))
+	f.when(missing, isCall(unix.SYS_IO_URING_SETUP))
+	// The user's keyrings hold credentials.
+	for _, call := range []uint32{unix.SYS_KEYCTL, unix.SYS_ADD_KEY, unix.SYS_REQUEST_KEY} {
+		f.when(missing, isCall(call))
+	}
+	// Changing the mark succeeds, and does nothing.
+	f.when(failWith(0), isCall(unix.SYS_SETRLIMIT), is(arg(0), markLimit))
+	f.when(failWith(0), isCall(unix.SYS_PRLIMIT64), is(arg(1), markLimit), isNot(arg(2), 0))
+	f.when(failWith(0), isCall(unix.SYS_PRLIMIT64), is(arg(1), markLimit), isNot(arg(2)+4, 0))
+
+	socket := isCall(unix.SYS_SOCKET)
+	if !p.unixSockets {
+		f.when(denied, socket, is(arg(0), unix.AF_UNIX))
+	}
+	if p.offline {
+		if p.tcp {
+			stream := test{arg(1), unix.BPF_JSET, 0xf &^ unix.SOCK_STREAM, false}
+			f.when(unix.SECCOMP_RET_ALLOW, socket, is(arg(0), unix.AF_INET), stream, is(arg(2), 0))
+			f.when(unix.SECCOMP_RET_ALLOW, socket, is(arg(0), unix.AF_INET), stream, is(arg(2), unix.IPPROTO_TCP))
+			// Fast Open connects without asking Landlock.
+			f.when(denied, isCall(unix.SYS_SENDTO), hasBit(arg(3), unix.MSG_FASTOPEN))
+			f.when(denied, isCall(unix.SYS_SENDMSG), hasBit(arg(2), unix.MSG_FASTOPEN))
+			f.when(denied, isCall(unix.SYS_SENDMMSG), hasBit(arg(3), unix.MSG_FASTOPEN))
+		}
+		f.when(denied, socket, isNot(arg(0), unix.AF_UNIX), isNot(arg(0), unix.AF_NETLINK))
+	}
+	f.when(unix.SECCOMP_RET_ALLOW)
+
+	program := unix.SockFprog{Len: uint16(len(f)), Filter: &f[0]}
+	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW, uintptr(unsafe.Pointer(&program))); errno != 0 {
+		return os.NewSyscallError("seccomp", errno)
+	}
+	return nil
+}
