@@ -112,8 +112,7 @@ func (s *Session) do(caller context.Context, c *call) (*try, error) {
 	if errors.Is(err, errAbandoned) || errors.Is(err, errClosed) {
 		err = results.Faultf(results.ClassProvider, "%s: %w", c.route, errAbandoned)
 	}
-	// A refusal is quick and the agent's own doing, so its time stands.
-	if err != nil && !errors.Is(err, ErrTimeout) && (t == nil || !t.succeeded() && !t.rejected()) {
+	if refunded(t, err) {
 		s.clock.rewind(c.mark)
 	}
 	s.finish(c, t, err)

@@ -58,7 +58,7 @@ func (s *Session) weigh(c *call, t *try) error {
 	if p.Kind != wire.Throttled && c.health.lost(t.sent) {
 		return park("it fails every call", "check the provider and base_url")
 	}
-	if !giveUp || c.aside && c.client != nil {
+	if !giveUp {
 		return route.fault(p) // the agent has seen the failure, and may recover
 	}
 	return s.end(route.fault(p))

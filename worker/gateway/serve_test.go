@@ -194,6 +194,10 @@ func TestASideCallIsPaidForButIsNoTurn(t *testing.T) {
 		if title != 200 || missing != 404 || s.Err() != nil || s.Turn() != 1 || r.ledger.Total().Tokens != 2*flatTokens || r.meter.Parked() != nil {
 			r.Error(title, missing, s.Err(), s.Turn(), r.ledger.Total())
 		}
+		r.faults("cut")
+		if p.post("/v1/messages", `{"model":"flat","stream":true}`); results.ClassOf(s.Err()) != results.ClassProvider {
+			r.Errorf("after a summary was cut: %v", s.Err())
+		}
 	})
 }
 

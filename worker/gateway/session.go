@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -41,9 +40,9 @@ type Session struct {
 	turns, openTurns int
 	// settled is closed when an open turn ends, if another is waiting for that.
 	settled chan struct{}
-	// failure is the error of the last turn, until a later one is answered.
+	// failure is the error of the last call that failed, until a turn is answered.
 	failure error
-	// failures counts the turns in a row that failed, and failedAt marks the first.
+	// failures counts those in a row that were the provider's; failedAt marks the last.
 	failures int
 	failedAt *mark
 }
@@ -170,88 +169,4 @@ func (s *Session) RoundTrip(req *http.Request) (*http.Response, error) {
 		Status: "200 OK", StatusCode: http.StatusOK, Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
 		Header: t.header, Body: io.NopCloser(bytes.NewReader(t.body)), ContentLength: int64(len(t.body)), Request: req,
 	}, nil
-}
-
-// begin admits a call, and takes a turn for it. When the last turns are all
-// open it waits, because one that fails is given back.
-func (s *Session) begin(ctx context.Context, c *call) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for limit := s.limits.MaxTurns; ; {
-		switch {
-		case s.ctx.Err() != nil:
-			return context.Cause(s.ctx)
-		case s.closed:
-			return errClosed
-		case ctx.Err() != nil:
-			return context.Cause(ctx)
-		case c.aside || limit == 0 || s.turns+s.openTurns < limit:
-			if !c.aside {
-				s.openTurns++
-			}
-			if s.failedAt != nil { // the agent's own backoff was a wait too
-				s.clock.rewind(s.failedAt)
-				s.failedAt = nil
-			}
-			s.calls.Add(1)
-			return nil
-		case s.openTurns == 0:
-			return s.end(results.Faultf(results.ClassTask, "%w after %d", ErrOutOfTurns, limit))
-		}
-		if s.settled == nil {
-			s.settled = make(chan struct{})
-		}
-		settled := s.settled
-		s.mu.Unlock()
-		<-settled
-		s.mu.Lock()
-	}
-}
-
-// finish settles a call's turn and records it. t is its last try, if it had any.
-func (s *Session) finish(c *call, t *try, err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	answered := t != nil && t.succeeded()
-	if !c.aside {
-		s.openTurns--
-		switch {
-		case answered:
-			s.turns++
-			s.failure, s.failures = nil, 0
-		case results.ClassOf(err) != results.ClassProvider:
-			s.failure = err
-		default:
-			s.failure = err
-			if t == nil || !t.rejected() {
-				s.failedAt = c.mark
-				// These failures cost the agent no time, so they need another bound.
-				if s.failures++; s.failures >= max(s.route.Tries, defaultTries) {
-					s.cancel(err)
-				}
-			}
-		}
-		if s.settled != nil {
-			close(s.settled)
-			s.settled = nil
-		}
-	}
-	if t == nil {
-		return
-	}
-	e := results.Event{Type: results.EventLLMCall, Turn: s.turns, Model: c.priceKey(), Usage: t.reply.Usage, FinishReason: t.reply.FinishReason}
-	if e.Usage != nil {
-		e.PromptTokens = results.Of(e.Usage.Prompt())
-	}
-	e.DurationS = results.Seconds(t.took)
-	if !answered {
-		e.Error = cmp.Or(err, errClosed).Error()
-		if !errors.Is(err, ErrTimeout) {
-			e.DurationS = results.Of(0) // the time was given back, and counts as a wait
-		}
-	}
-	s.recorder.Event(t.sent, e)
-	if answered && c.client != nil && !c.aside {
-		s.observer.replied(t.reply.Message(), s.turns)
-	}
 }

@@ -65,9 +65,10 @@ func (d chat) event(r *Reply, event gjson.Result) {
 
 func (chat) finish(r *Reply, root, choice gjson.Result) {
 	if usage := root.Get("usage"); usage.IsObject() {
+		// The second name of each pair is DeepSeek's or LiteLLM's.
 		cached := max(count(usage, "prompt_tokens_details.cached_tokens"), count(usage, "prompt_cache_hit_tokens"))
-		r.reportInclusive(count(usage, "prompt_tokens"), cached, count(usage, "prompt_tokens_details.cache_write_tokens"),
-			count(usage, "completion_tokens"), count(usage, "total_tokens"))
+		written := max(count(usage, "prompt_tokens_details.cache_write_tokens"), count(usage, "cache_creation_input_tokens"))
+		r.reportInclusive(count(usage, "prompt_tokens"), cached, written, count(usage, "completion_tokens"), count(usage, "total_tokens"))
 	}
 	switch reason := choice.Get("finish_reason").Str; reason {
 	case "":

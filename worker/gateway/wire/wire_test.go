@@ -114,6 +114,7 @@ var problems = []struct {
 	{429, `{"error":{"type":"insufficient_quota"}}`, NoQuota},
 	{429, `[{"error":{"code":429,"details":[{"violations":[{"quotaId":"GenerateRequestsPerMinutePerProject"}]}]}}]`, Throttled},
 	{429, `[{"error":{"code":429,"details":[{"violations":[{"quotaId":"GenerateRequestsPerDayPerProject"}]}]}}]`, NoQuota},
+	{429, `{"error":{"type":"rate_limit_error","details":{"error_code":"enforced_spend_limit_reached"}}}`, NoQuota},
 	{402, `{"error":"no credits"}`, NoQuota},
 	{400, `{"error":{"type":"invalid_request_error","message":"Your credit balance is too low to access the API."}}`, NoQuota},
 	{401, ``, BadKey},
