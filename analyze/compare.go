@@ -191,9 +191,10 @@ func (c *CampaignComparison) answer(withheld bool) string {
 			continue
 		}
 		verdict := c.Comparisons[i].TheseTasks.Verdict
-		if verdict == Better || verdict == Worse {
+		switch verdict {
+		case Better, Worse:
 			v.Name += " (by " + words.Points(v.DeltaPass.Value) + ")"
-		} else if verdict == Inconclusive {
+		case Inconclusive:
 			missable = max(missable, value(v.DetectableDrop))
 		}
 		byVerdict[verdict] = append(byVerdict[verdict], v.Name)

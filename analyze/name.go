@@ -28,7 +28,7 @@ func varying(p *results.Plan) []string {
 }
 
 // ShortNames names a plan's variants by the dimensions that vary, as in
-// "sonnet skills=tdd". If that would not tell them apart, it gives their labels.
+// "sonnet+skills=tdd". If that would not tell them apart, it gives their labels.
 func ShortNames(p *results.Plan) []string {
 	dimensions := varying(p)
 	if len(p.Variants) == 1 {
@@ -64,5 +64,5 @@ func shortName(levels map[string]string, dimensions []string) string {
 	if telling == nil {
 		telling = all
 	}
-	return strings.Join(telling, " ")
+	return strings.Join(telling, "+")
 }

@@ -113,9 +113,8 @@ func (v *summaryView) ranking() {
 			marks[label] = append(marks[label], strconv.Itoa(i+1))
 		}
 	}
-	t := NewTable(">#", "Variant", ">Pass rate", ">These tasks", ">Like these", ">Passed", ">Errors?", ">Worst-best?",
-		">$/solved?", ">Tokens?", ">Turns?", ">Time?", ">Reviews?", "Notes?")
-	t.Columns[6].Optional, t.Columns[13].Optional = v.s.Totals.NErrored == 0, len(marks) == 0
+	t := NewTable(">#", "Variant", ">Pass rate", ">These tasks", ">Like these", ">$/solved?", ">Errors?", ">Worst-best?",
+		">Passed?", ">Tokens?", ">Turns?", ">Time?", ">Reviews?", "Notes?")
 	for _, x := range v.listed {
 		errors, bounds, notes := Unknown, Unknown, ""
 		if x.NErrored > 0 {
@@ -126,7 +125,7 @@ func (v *summaryView) ranking() {
 			notes = "[" + strings.Join(marks[x.Label], ",") + "]"
 		}
 		t.Row(strconv.Itoa(x.Rank), x.Name, Percent(x.PassRate), PercentRange(x.PassRateCI.TheseTasks), PercentRange(x.PassRateCI.TasksLikeThese),
-			v.passed(x.Counts), errors, bounds, Dollars(x.CostPerPassUSD), Fixed(x.PromptTokens.Average(), 0),
+			Dollars(x.CostPerPassUSD), errors, bounds, v.passed(x.Counts), Fixed(x.PromptTokens.Average(), 0),
 			Fixed(x.Turns.Average(), 1), Seconds(x.WallTimeS.Average()), Fixed(x.ReviewRounds.Average(), 1), notes)
 		t.Tone(2, Bold)
 		t.Tone(13, Faint)
@@ -189,14 +188,6 @@ func (v *summaryView) name(label string) string {
 		return x.Name
 	}
 	return label
-}
-
-func (v *summaryView) names(labels []string) []string {
-	names := make([]string, len(labels))
-	for i, label := range labels {
-		names[i] = v.name(label)
-	}
-	return names
 }
 
 func (v *summaryView) efficiency() {

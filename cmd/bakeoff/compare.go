@@ -55,7 +55,7 @@ func (c *compareCommand) Run(ctx context.Context, a *app) error {
 		comparison.NameA, comparison.NameB = c.A, c.B
 	}
 
-	folder, note := c.Output, ""
+	folder := c.Output
 	if folder == "" && before.dir != "" && options.Options == (analyze.Options{}) {
 		folder = parentOf(before.dir)
 	}
@@ -63,7 +63,8 @@ func (c *compareCommand) Run(ctx context.Context, a *app) error {
 		return fmt.Errorf("%s is a campaign's folder, where other tools would take comparison.json for a trial; choose another --output", folder)
 	}
 	if folder != "" {
-		if note, err = saved(render.WriteComparison(folder, comparison), filepath.Join(folder, "comparison"), c.Output != ""); err != nil {
+		note, err := saved(render.WriteComparison(folder, comparison), filepath.Join(folder, "comparison"), c.Output != "")
+		if err != nil {
 			return err
 		}
 		defer fmt.Fprintln(a.Stderr, note)
