@@ -14,6 +14,7 @@ import (
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
+	"github.com/tidwall/gjson"
 
 	"github.com/bakeoff/bakeoff/campaign"
 	"github.com/bakeoff/bakeoff/results"
@@ -151,7 +152,7 @@ func (d *messages) send(ctx context.Context, body []byte) (Reply, error) {
 		return Reply{}, err
 	}
 	var from anthropic.Message
-	if from.UnmarshalJSON(raw) != nil || !from.JSON.Content.Valid() {
+	if !gjson.ValidBytes(raw) || from.UnmarshalJSON(raw) != nil || !from.JSON.Content.Valid() {
 		return Reply{}, unreadable(raw)
 	}
 	reply := Reply{
@@ -170,6 +171,7 @@ func (d *messages) send(ctx context.Context, body []byte) (Reply, error) {
 		case "tool_use":
 			call := results.ToolCall{ID: block.ID, Name: block.Name, Arguments: block.JSON.Input.Raw()}
 			reply.ToolCalls, blocks = append(reply.ToolCalls, call), append(blocks, toolUse(call))
+		case "":
 		default: // thinking is signed, and goes back exactly as it came
 			reply.Thinking += block.Thinking
 			blocks = append(blocks, json.RawMessage(block.RawJSON()))

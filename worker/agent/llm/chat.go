@@ -119,7 +119,7 @@ func (c *chat) send(ctx context.Context, body []byte) (Reply, error) {
 		return Reply{}, err
 	}
 	var completion openai.ChatCompletion
-	if completion.UnmarshalJSON(raw) != nil || len(completion.Choices) == 0 {
+	if !gjson.ValidBytes(raw) || completion.UnmarshalJSON(raw) != nil || len(completion.Choices) == 0 {
 		return Reply{}, unreadable(raw)
 	}
 	choice := &completion.Choices[0]
