@@ -78,9 +78,8 @@ func TestNoCallEscapesACap(t *testing.T) {
 	t.Run("unreported", func(t *testing.T) {
 		withRig(t, Config{Budget: campaign.Budget{MaxTotalTokens: 100}}, func(r *rig) {
 			r.faults("nousage")
-			s := r.open(routeTo("flat"), Limits{MaxTurns: 50})
-			for ask(s) == nil {
-			}
+			s := r.open(routeTo("flat"), Limits{})
+			askUpTo(50, s)
 			if usage, _ := results.Bill(s.recorder.Timeline(), nil); !errors.Is(s.Err(), ErrBudget) || usage != nil || len(r.notes) != 1 {
 				r.Error(s.Err(), usage, r.notes)
 			}

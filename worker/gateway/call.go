@@ -124,9 +124,7 @@ func (s *Session) do(caller context.Context, c *call) (*try, error) {
 func (s *Session) persist(ctx context.Context, c *call) (last *try, err error) {
 	m := s.meter
 	if m.needsPrice(c.priceKey()) {
-		_, own := m.lookup(s.route)
-		return nil, s.end(m.park(own.parking, s.route.String(),
-			fmt.Sprintf("the budget cannot count a call to %q, which has no price", c.priceKey()), "add it to prices.toml"))
+		return nil, s.park(fmt.Sprintf("the budget cannot count a call to %q, which has no price", c.priceKey()), "add it to prices.toml")
 	}
 	for {
 		k, err := s.admit(ctx, c)

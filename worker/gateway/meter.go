@@ -123,7 +123,7 @@ func (m *Meter) lookup(route Route) (*account, *health) {
 
 // park sets a key or a model aside, and returns the first reason given for that.
 func (m *Meter) park(p parking, what, wrong, fix string) error {
-	reason := results.Faultf(results.ClassProvider, "%s is %w: %s; %s, then run again with --resume", what, ErrParked, wrong, fix)
+	reason := results.Faultf(results.ClassProvider, "%s is %w: %s; %s", what, ErrParked, wrong, fix)
 	m.mu.Lock()
 	first := p.parked.Err() == nil
 	if first {

@@ -12,17 +12,22 @@ import (
 // otherwise the call's error, having ended the session if the agent cannot go on.
 func (s *Session) weigh(c *call, t *try) error {
 	m, p, route := s.meter, t.problem, c.route
+	picked := route.Model != s.route.Model
 	park := func(wrong, fix string) error {
-		what, latch := route.String(), c.health.parking
-		if p.Kind == wire.BadKey {
-			what, latch = route.Provider+" at "+route.address(), c.account.parking
+		wrong = fmt.Sprintf("%s (%s)", wrong, route.describe(p))
+		switch {
+		case p.Kind == wire.BadKey:
+			return s.end(m.park(c.account.parking, route.Provider+" at "+route.address(), wrong, fix))
+		case picked:
+			err := s.park(fmt.Sprintf("its agent also calls %q, and %s", route.Model, wrong), fix)
+			c.health.park(err)
+			return err
 		}
-		return s.end(m.park(latch, what, fmt.Sprintf("%s (%s)", wrong, route.describe(p)), fix))
+		return s.park(wrong, fix)
 	}
 
-	// A model that has answered is not missing, and one that the agent picked
-	// for itself is not the campaign's to fix.
-	picked := route.Model != s.route.Model
+	// A model that has answered is not missing, and an agent may do without one
+	// that it picked for itself.
 	if p.Kind == wire.NotFound && c.health.answeredSince(time.Time{}) ||
 		picked && (p.Kind == wire.NotFound || p.Kind == wire.UnknownModel || p.Kind == wire.Forbidden) {
 		p.Kind = wire.Rejected
@@ -62,6 +67,13 @@ func (s *Session) weigh(c *call, t *try) error {
 		return route.fault(p) // the agent has seen the failure, and may recover
 	}
 	return s.end(route.fault(p))
+}
+
+// park sets the session's own model aside, so that no more of its trials start,
+// and ends the session.
+func (s *Session) park(wrong, fix string) error {
+	_, h := s.meter.lookup(s.route)
+	return s.end(s.meter.park(h.parking, s.route.String(), wrong, fix))
 }
 
 // strike counts a failure against the call, and reports whether to give it up.

@@ -44,6 +44,16 @@ func TestParkingAffectsJustItsKeyOrModel(t *testing.T) {
 	}
 }
 
+func TestASecondModelWithoutQuotaParksItsVariant(t *testing.T) {
+	withRig(t, Config{}, func(r *rig) {
+		r.faults("quota,model=b")
+		r.serve(r.open(routeTo("a"), Limits{})).post("/v1/messages", `{"model":"b"}`)
+		if err := r.meter.Ready(routeTo("a")); !errors.Is(err, ErrParked) || !strings.Contains(err.Error(), `also calls "b"`) {
+			r.Error(err)
+		}
+	})
+}
+
 func TestParkingWakesWaitingCalls(t *testing.T) {
 	withRig(t, Config{Outage: time.Hour}, func(r *rig) {
 		r.faults("500,model=b", "401,model=a")

@@ -108,8 +108,7 @@ func (r *rig) trials(n, workers int, route Route, limits Limits) (errs []error) 
 		wg.Go(func() {
 			defer func() { <-slots }()
 			s := r.open(route, limits)
-			for i := 0; i < 3 && ask(s) == nil; i++ {
-			}
+			askUpTo(3, s)
 			if s.Close(); s.Err() != nil {
 				r.mu.Lock()
 				defer r.mu.Unlock()
@@ -123,6 +122,15 @@ func (r *rig) trials(n, workers int, route Route, limits Limits) (errs []error) 
 
 // ask makes one call as the built-in agent would.
 func ask(s *Session) error { return askUnder(s.Context(), s) }
+
+// askUpTo makes n calls, or fewer if one fails.
+func askUpTo(n int, s *Session) {
+	for range n {
+		if ask(s) != nil {
+			return
+		}
+	}
+}
 
 func askUnder(ctx context.Context, s *Session) error {
 	body := fmt.Sprintf(`{"model":%q,"messages":[{"role":"user","content":"SAY hi"}]}`, s.route.Model)

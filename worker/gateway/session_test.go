@@ -63,8 +63,7 @@ func TestTheClockCountsWorkAndAnswersOnly(t *testing.T) {
 func TestASlowModelTimesOutAndKeepsItsSpend(t *testing.T) {
 	withRig(t, Config{}, func(r *rig) {
 		s := r.open(routeTo("flat-l4000"), Limits{Timeout: 10 * time.Second})
-		for ask(s) == nil {
-		}
+		askUpTo(10, s)
 		usage, _ := results.Bill(s.recorder.Timeline(), nil)
 		if !errors.Is(s.Err(), ErrTimeout) || s.Turn() != 3 || usage.Total() != 3*flatTokens {
 			r.Error(s.Err(), s.Turn(), usage)
