@@ -53,7 +53,7 @@ func NewLocator(boxes *sandbox.Sandbox, spec sandbox.Spec) *Locator {
 
 // Locate finds a variant's agent, and asks it for its version.
 func (l *Locator) Locate(ctx context.Context, v *matrix.Variant) (*Program, error) {
-	p := Describe(v)
+	p := describe(v)
 	switch v.Agent.Kind {
 	case campaign.KindBuiltin, campaign.KindCommand:
 		return p, nil
@@ -68,8 +68,8 @@ func (l *Locator) Locate(ctx context.Context, v *matrix.Variant) (*Program, erro
 	return p, nil
 }
 
-// Describe returns all that is known of a variant's agent without running it.
-func Describe(v *matrix.Variant) *Program {
+// describe returns all that is known of a variant's agent without running it.
+func describe(v *matrix.Variant) *Program {
 	kind, _ := campaign.LookupKind(v.Agent.Kind)
 	provider, known := campaign.LookupProvider(v.Provider)
 	p := &Program{args: v.Agent.Command.Args, probed: map[string]*tools.Server{}, SelfReported: v.Agent.Direct || known && len(provider.Protocols) == 0}
@@ -91,22 +91,54 @@ func (p *Program) need(c campaign.Command) {
 	}
 }
 
-// Spec returns base with what the program needs to see.
-func (p *Program) Spec(base sandbox.Spec) sandbox.Spec {
-	base.Programs, base.ReadOnly = slices.Concat(base.Programs, p.Programs), slices.Concat(base.ReadOnly, p.ReadOnly)
-	return base
+// box returns an empty box in which one command can run.
+func (l *Locator) box(ctx context.Context, c campaign.Command, s campaign.Session) (*sandbox.Box, func(), error) {
+	boxes, spec, closeBoxes := l.sandbox, l.spec, func() {}
+	if boxes.Mode() == sandbox.Container && spec.Image == nil { // only the tasks have images
+		own, err := sandbox.Open(ctx, sandbox.Config{})
+		if err != nil {
+			return nil, nil, err
+		}
+		boxes, closeBoxes = own, func() { _ = own.Close() }
+	}
+	spec.Programs = c.Args[:1]
+	spec.ReadOnly, spec.Writable = slices.Concat(spec.ReadOnly, c.Files, s.AllowedDirsRO), slices.Concat(spec.Writable, s.AllowedDirs)
+	box, err := boxes.New(ctx, spec)
+	if err != nil {
+		closeBoxes()
+		return nil, nil, err
+	}
+	return box, func() { _ = box.Close(); closeBoxes() }, nil
+}
+
+// ServerTools connects to one of a variant's MCP servers, in an empty workspace,
+// and returns its tools as the built-in agent names them.
+func (l *Locator) ServerTools(ctx context.Context, v *matrix.Variant, config campaign.MCPServer) ([]string, error) {
+	var box *sandbox.Box
+	if config.URL == "" {
+		made, closeBox, err := l.box(ctx, config.Command, v.Session)
+		if err != nil {
+			return nil, err
+		}
+		defer closeBox()
+		box = made
+	}
+	server, err := tools.Connect(ctx, box, config)
+	if err != nil {
+		return nil, err
+	}
+	defer server.Close()
+	return server.Tools(), nil
 }
 
 func (l *Locator) version(ctx context.Context, v *matrix.Variant, p *Program) (string, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, versionTimeout, fmt.Errorf("no answer within %s", versionTimeout))
 	defer cancel()
-	alone := &Program{}
-	alone.need(campaign.Command{Args: p.args, Files: v.Agent.Command.Files})
-	box, err := l.sandbox.New(ctx, alone.Spec(l.spec))
+	box, closeBox, err := l.box(ctx, campaign.Command{Args: p.args, Files: v.Agent.Command.Files}, v.Session)
 	if err != nil {
 		return "", err
 	}
-	defer box.Close()
+	defer closeBox()
 	if v.Agent.Kind == campaign.KindACP {
 		return acpVersion(ctx, box, v, p)
 	}
