@@ -36,24 +36,27 @@ type Campaign struct {
 	Overrides Overrides
 	// Warnings are findings that do not stop a run.
 	Warnings source.Findings
+
+	// root is the file as written, for Place.
+	root source.Node
 }
 
 // Settings is the [campaign] table.
 type Settings struct {
-	Name           string  `toml:"name"`
+	Name           string  `toml:"name" required:""`
 	Description    string  `toml:"description"`
-	TasksDir       string  `toml:"tasks_dir"`
-	Repeat         int     `toml:"repeat"`
-	MaxTurns       int     `toml:"max_turns"`
-	TimeoutS       Seconds `toml:"timeout_s"`
-	VerifyTimeoutS Seconds `toml:"verify_timeout_s"`
+	TasksDir       string  `toml:"tasks_dir" required:"" path:"any"`
+	Repeat         int     `toml:"repeat" min:"1" max:"1000000"`
+	MaxTurns       int     `toml:"max_turns" min:"1" max:"1000000"`
+	TimeoutS       Seconds `toml:"timeout_s" above:"0" max:"31536000"`
+	VerifyTimeoutS Seconds `toml:"verify_timeout_s" above:"0" max:"31536000"`
 	Seed           int64   `toml:"seed"`
 	// Baseline is the summary that no_regression gates compare with. It need
 	// not exist yet.
-	Baseline string `toml:"baseline"`
+	Baseline string `toml:"baseline" path:"any"`
 	// Margin is the difference in pass rate within which two variants count as
 	// equivalent.
-	Margin float64 `toml:"margin"`
+	Margin float64 `toml:"margin" above:"0" max:"0.5"`
 }
 
 // Overrides replace parts of the file from the command line. A blank one is
@@ -72,8 +75,8 @@ func (s Seconds) Duration() time.Duration { return time.Duration(float64(s) * fl
 
 // A Constraint removes the variants that match every pair of When and Exclude.
 type Constraint struct {
-	When    map[string]string `toml:"when"`
-	Exclude map[string]string `toml:"exclude"`
+	When    map[string]string `toml:"when" required:""`
+	Exclude map[string]string `toml:"exclude" required:""`
 }
 
 // The sampling modes.
@@ -85,37 +88,39 @@ const (
 
 // Sampling picks the variants to run from those that the constraints leave.
 type Sampling struct {
-	Mode string `toml:"mode"`
+	Mode string `toml:"mode" enum:"full,random,ablation"`
 	// MaxVariants is 0 for all.
-	MaxVariants int `toml:"max_variants"`
+	MaxVariants int `toml:"max_variants" min:"0"`
 }
 
 // Retry gives the further attempts allowed for each failure class.
 type Retry struct {
-	Infra        int     `toml:"infra"`
-	Provider     int     `toml:"provider"`
-	Tool         int     `toml:"tool"`
-	Timeout      int     `toml:"timeout"`
-	Task         int     `toml:"task"`
-	BackoffBaseS Seconds `toml:"backoff_base_s"`
-	BackoffMaxS  Seconds `toml:"backoff_max_s"`
+	Infra        int     `toml:"infra" min:"0" max:"1000"`
+	Provider     int     `toml:"provider" min:"0" max:"1000"`
+	Tool         int     `toml:"tool" min:"0" max:"1000"`
+	Timeout      int     `toml:"timeout" min:"0" max:"1000"`
+	Task         int     `toml:"task" min:"0" max:"1000"`
+	BackoffBaseS Seconds `toml:"backoff_base_s" min:"0" max:"31536000"`
+	BackoffMaxS  Seconds `toml:"backoff_max_s" min:"0" max:"31536000"`
 	// OutageS is how long to wait for a provider that is down.
-	OutageS Seconds `toml:"outage_s"`
+	OutageS Seconds `toml:"outage_s" min:"0" max:"31536000"`
 }
 
 // Budget caps what a campaign may spend over all its runs. Zero is no cap.
 type Budget struct {
-	MaxTotalTokens       int64   `toml:"max_total_tokens"`
-	MaxCostUSD           float64 `toml:"max_cost_usd"`
+	MaxTotalTokens       int64   `toml:"max_total_tokens" min:"0"`
+	MaxCostUSD           float64 `toml:"max_cost_usd" min:"0"`
 	RequirePriceCoverage bool    `toml:"require_price_coverage"`
 }
 
 // A Reviewer grades each answer in place of the tasks' verifiers, and may send
 // the agent back to work.
 type Reviewer struct {
-	Command Command `toml:"command" json:"command"`
+	Command Command `toml:"command" json:"command" required:""`
+	// Files are further files and folders that the command reads.
+	Files []string `toml:"files" json:"-" path:"any"`
 	// MaxRounds is as written; 0 means one review.
-	MaxRounds int `toml:"max_rounds" json:"max_rounds"`
+	MaxRounds int `toml:"max_rounds" json:"max_rounds" min:"0" max:"1000"`
 }
 
 // The stopping modes.
@@ -126,7 +131,7 @@ const (
 
 // Stopping says whether beaten variants run to the end.
 type Stopping struct {
-	Mode string `toml:"mode"`
+	Mode string `toml:"mode" enum:"fixed,race"`
 }
 
 // DimensionNames returns the dimensions' names in label order.

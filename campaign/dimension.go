@@ -1,6 +1,11 @@
 package campaign
 
-import "github.com/bakeoff/bakeoff/campaign/source"
+import (
+	"fmt"
+	"slices"
+
+	"github.com/bakeoff/bakeoff/campaign/source"
+)
 
 // The names of the built-in dimensions. The first five are Calibra's.
 const (
@@ -27,6 +32,19 @@ func (d Dimension) Labels() []string {
 	return labels
 }
 
+// PairFault says why dimension=label can match no variant, or returns "".
+func (c *Campaign) PairFault(dimension, label string) (message, suggestion string) {
+	names := c.DimensionNames()
+	i := slices.Index(names, dimension)
+	if i < 0 {
+		return fmt.Sprintf("there is no dimension %q", dimension), source.Suggest(dimension, names)
+	}
+	if labels := c.Dimensions[i].Labels(); !slices.Contains(labels, label) {
+		return fmt.Sprintf("%s has no label %q", dimension, label), source.Suggest(label, labels)
+	}
+	return "", ""
+}
+
 // A Level is one entry of a dimension. It sets only its own dimension's part
 // of the Treatment.
 type Level struct {
@@ -47,9 +65,10 @@ type Treatment struct {
 	Env map[string]string `json:"env,omitempty"`
 	// Instructions is the text of the workspace's AGENTS.md, or nil to leave
 	// the workspace as the task and the overlay made it.
-	Instructions *string     `json:"instructions,omitempty"`
-	Skills       []Skill     `json:"skills,omitempty"`
-	MCP          []MCPServer `json:"mcp,omitempty"`
+	Instructions       *string     `json:"instructions,omitempty"`
+	InstructionsDigest string      `json:"instructions_digest,omitempty"`
+	Skills             []Skill     `json:"skills,omitempty"`
+	MCP                []MCPServer `json:"mcp,omitempty"`
 	// Overlay is a folder to copy over the task's starting files, or "".
 	Overlay       string `json:"overlay,omitempty"`
 	OverlayDigest string `json:"overlay_digest,omitempty"`
@@ -72,6 +91,8 @@ type MCPServer struct {
 	Headers map[string]string `json:"headers,omitempty"`
 	// SSE asks for the older transport in place of streamable HTTP.
 	SSE bool `json:"sse,omitempty"`
+	// Digest covers the entry as written, without its paths and credentials.
+	Digest string `json:"digest,omitempty"`
 }
 
 // An Agent is the program that does the work.
@@ -87,15 +108,4 @@ type Agent struct {
 	// Login lists files or folders under the user's home, relative to it, that
 	// a Direct agent needs copied into its fresh HOME.
 	Login []string `json:"login,omitempty"`
-}
-
-// A Command is a program and its arguments, to be run in a workspace.
-type Command struct {
-	// Args[0] is an absolute path, or a name to look up on PATH. An argument
-	// that names a file beside the campaign is absolute too.
-	Args []string `json:"args"`
-	// Files are the files and folders that the sandbox must show, read-only.
-	Files []string `json:"files,omitempty"`
-	// Digest covers Args, with each file's contents in place of its path.
-	Digest string `json:"digest"`
 }

@@ -1,18 +1,79 @@
 package campaign
 
+import (
+	"cmp"
+
+	"github.com/bakeoff/bakeoff/campaign/source"
+)
+
 // A Gate is a requirement on a metric that a run must meet.
 type Gate struct {
 	Name   string `json:"name" toml:"name"`
-	Metric string `json:"metric" toml:"metric"`
+	Metric string `json:"metric" toml:"metric" required:""`
 	// Filter selects the variants that the gate judges; empty means all.
 	Filter       string   `json:"filter,omitempty" toml:"filter"`
 	Min          *float64 `json:"min,omitempty" toml:"min"`
 	Max          *float64 `json:"max,omitempty" toml:"max"`
 	NoRegression bool     `json:"no_regression,omitempty" toml:"no_regression"`
 	// Margin is the loss against the baseline that NoRegression tolerates.
-	Margin *float64 `json:"margin,omitempty" toml:"margin"`
+	Margin *float64 `json:"margin,omitempty" toml:"margin" min:"0"`
 	// DecideOn is "interval" (the default) or "estimate".
-	DecideOn string `json:"decide_on,omitempty" toml:"decide_on"`
+	DecideOn string `json:"decide_on,omitempty" toml:"decide_on" enum:"interval,estimate"`
 	// A Proposed gate is shown and never affects the verdict.
 	Proposed bool `json:"proposed,omitempty" toml:"proposed"`
+}
+
+// PassRate names the metric that most gates are about.
+const PassRate = "pass_rate"
+
+// BuiltinMetrics lists what a gate can name in any campaign, by the summary's
+// own keys.
+func BuiltinMetrics() []string {
+	return []string{
+		PassRate, "cost_usd", "trial_cost_usd", "turns", "tool_calls_total", "tool_calls_failed", "llm_time_s",
+		"tool_time_s", "wall_time_s", "compactions", "prompt_tokens_est", "output_tokens", "review_rounds",
+	}
+}
+
+// MetricNames lists the built-in metrics, then the declared ones and the judges.
+func (c *Campaign) MetricNames() []string {
+	names := BuiltinMetrics()
+	for _, m := range c.Metrics {
+		names = append(names, m.Name)
+	}
+	for _, j := range c.Judges {
+		names = append(names, j.Name)
+	}
+	return names
+}
+
+// checkGates checks each gate by itself. Its filter and its metric depend on
+// the variants and the tasks, so package matrix checks those.
+func (l loader) checkGates(list source.Node) {
+	lines := map[string]int{}
+	for i := range l.Gates {
+		g, n := &l.Gates[i], list.Item(i)
+		g.Name = cmp.Or(g.Name, g.Metric)
+		if line, taken := lines[g.Name]; taken && g.Name != "" {
+			n.Get("name").Report("give each its own name", "duplicate gate %q: the one on line %d has that name too", g.Name, line)
+		}
+		lines[g.Name] = n.Place().Line
+
+		bounded := n.Get("min").Exists() || n.Get("max").Exists()
+		switch {
+		case !bounded && !g.NoRegression:
+			n.Report("add min, max or no_regression = true", "gate %q requires nothing", g.Name)
+		case bounded && g.NoRegression:
+			n.Report("make a gate of each", "gate %q has both a bound and no_regression", g.Name)
+		case g.Min != nil && g.Max != nil && *g.Min > *g.Max:
+			n.Get("min").Report("swap them", "gate %q can never pass: min is above max", g.Name)
+		case g.Margin != nil && !g.NoRegression:
+			n.Get("margin").Report("remove it, or move the bound", "gate %q: margin is only for no_regression", g.Name)
+		}
+		for key, value := range map[string]*float64{"min": g.Min, "max": g.Max, "margin": g.Margin} {
+			if g.Metric == PassRate && value != nil && (*value < 0 || *value > 1) {
+				n.Get(key).Report("write 0.8 for 80%", "gate %q: %s = %v, but a pass rate lies between 0 and 1", g.Name, key, *value)
+			}
+		}
+	}
 }

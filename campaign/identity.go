@@ -37,14 +37,6 @@ func (s Sandbox) Identity() Sandbox {
 	return s
 }
 
-// Identity returns the server without its paths and credentials.
-func (m MCPServer) Identity() MCPServer {
-	m.Command = Command{Digest: m.Command.Digest}
-	m.URL = endpoint(m.URL, false)
-	m.Env, m.Headers = WithoutSecrets(m.Env), WithoutSecrets(m.Headers)
-	return m
-}
-
 // WithoutSecrets returns variables with the credentials among them blank.
 func WithoutSecrets(variables map[string]string) map[string]string {
 	variables = maps.Clone(variables)

@@ -1,5 +1,7 @@
 package campaign
 
+import "github.com/bakeoff/bakeoff/campaign/source"
+
 // The sandbox modes.
 const (
 	SandboxAuto      = "auto"
@@ -17,21 +19,35 @@ const (
 	NetworkHost  Network = "host"
 )
 
+// DecodeNode reads true, false or "host".
+func (network *Network) DecodeNode(n source.Node) {
+	switch n.Value {
+	case true:
+		*network = NetworkProxy
+	case false:
+		*network = NetworkOff
+	case "host":
+		*network = NetworkHost
+	default:
+		n.Mismatch(`true, false or "host"`)
+	}
+}
+
 // Sandbox is the [sandbox] table. A limit of zero leaves the sandbox's default.
 type Sandbox struct {
-	Mode    string   `toml:"mode" json:"mode"`
+	Mode    string   `toml:"mode" json:"mode" enum:"auto,container,none"`
 	Network Network  `toml:"network" json:"network"`
 	PassEnv []string `toml:"pass_env" json:"pass_env,omitempty"`
 	// AllowedDirs and AllowedDirsRO are shown to every trial, beside those of
 	// its variant's session.
-	AllowedDirs   []string `toml:"allowed_dirs" json:"allowed_dirs,omitempty"`
-	AllowedDirsRO []string `toml:"allowed_dirs_ro" json:"allowed_dirs_ro,omitempty"`
+	AllowedDirs   []string `toml:"allowed_dirs" json:"allowed_dirs,omitempty" path:"dir"`
+	AllowedDirsRO []string `toml:"allowed_dirs_ro" json:"allowed_dirs_ro,omitempty" path:"dir"`
 	// Image is for the tasks that have no image or Dockerfile of their own.
 	Image string `toml:"image" json:"image,omitempty"`
 	// Engine is "docker", "podman", or empty for whichever is installed.
-	Engine       string  `toml:"engine" json:"engine,omitempty"`
-	MemoryMB     int     `toml:"memory_mb" json:"memory_mb,omitempty"`
-	CPUs         float64 `toml:"cpus" json:"cpus,omitempty"`
-	MaxProcesses int     `toml:"max_processes" json:"max_processes,omitempty"`
-	MaxOutputMB  int     `toml:"max_output_mb" json:"max_output_mb,omitempty"`
+	Engine       string  `toml:"engine" json:"engine,omitempty" enum:"docker,podman"`
+	MemoryMB     int     `toml:"memory_mb" json:"memory_mb,omitempty" min:"0" max:"1000000000"`
+	CPUs         float64 `toml:"cpus" json:"cpus,omitempty" min:"0"`
+	MaxProcesses int     `toml:"max_processes" json:"max_processes,omitempty" min:"0"`
+	MaxOutputMB  int     `toml:"max_output_mb" json:"max_output_mb,omitempty" min:"0" max:"1000000000"`
 }

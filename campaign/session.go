@@ -4,7 +4,8 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
+
+	"github.com/bakeoff/bakeoff/campaign/source"
 )
 
 // A Session holds an agent's options. A zero field is unset.
@@ -14,21 +15,21 @@ type Session struct {
 	APIKey string `toml:"api_key" json:"-"`
 	// BaseURL is as written. Use Provider.URL, which applies the default.
 	BaseURL          string         `toml:"base_url" json:"base_url,omitempty"`
-	MaxOutputTokens  int            `toml:"max_output_tokens" json:"max_output_tokens,omitempty"`
-	MaxContextTokens int            `toml:"max_context_tokens" json:"max_context_tokens,omitempty"`
-	Temperature      *float64       `toml:"temperature" json:"temperature,omitempty"`
-	TopP             *float64       `toml:"top_p" json:"top_p,omitempty"`
-	ReasoningEffort  string         `toml:"reasoning_effort" json:"reasoning_effort,omitempty"`
+	MaxOutputTokens  int            `toml:"max_output_tokens" json:"max_output_tokens,omitempty" min:"1"`
+	MaxContextTokens int            `toml:"max_context_tokens" json:"max_context_tokens,omitempty" min:"1"`
+	Temperature      *float64       `toml:"temperature" json:"temperature,omitempty" min:"0" max:"2"`
+	TopP             *float64       `toml:"top_p" json:"top_p,omitempty" min:"0" max:"1"`
+	ReasoningEffort  string         `toml:"reasoning_effort" json:"reasoning_effort,omitempty" enum:"none,minimal,low,medium,high,xhigh,max,default"`
 	ExtraBody        map[string]any `toml:"extra_body" json:"extra_body,omitempty"`
 	// Retries is the number of tries for one model call.
-	Retries int `toml:"retries" json:"retries,omitempty"`
+	Retries int `toml:"retries" json:"retries,omitempty" min:"1" max:"1000"`
 
 	// Commands, Files and Yolo are as written. Use Access for their effect.
 	Commands      *Commands `toml:"commands" json:"commands,omitempty"`
-	Files         string    `toml:"files" json:"files,omitempty"`
+	Files         string    `toml:"files" json:"files,omitempty" enum:"all,some,none"`
 	Yolo          *bool     `toml:"yolo" json:"yolo,omitempty"`
-	AllowedDirs   []string  `toml:"allowed_dirs" json:"allowed_dirs,omitempty"`
-	AllowedDirsRO []string  `toml:"allowed_dirs_ro" json:"allowed_dirs_ro,omitempty"`
+	AllowedDirs   []string  `toml:"allowed_dirs" json:"allowed_dirs,omitempty" path:"dir"`
+	AllowedDirsRO []string  `toml:"allowed_dirs_ro" json:"allowed_dirs_ro,omitempty" path:"dir"`
 
 	NoSkills           *bool `toml:"no_skills" json:"no_skills,omitempty"`
 	ReadGuard          *bool `toml:"read_guard" json:"read_guard,omitempty"`
@@ -46,6 +47,35 @@ type Session struct {
 type Commands struct {
 	All   bool     `json:"all,omitempty"`
 	Names []string `json:"names,omitempty"`
+}
+
+// DecodeNode reads "all", "none" or a list of programs.
+func (c *Commands) DecodeNode(n source.Node) {
+	if _, listed := n.Value.([]any); listed {
+		n.Decode(&c.Names)
+	} else if c.All = n.Value == "all"; !c.All && n.Value != "none" {
+		n.Report(`write "all", "none" or a list such as ["git", "python3"]`, "%s cannot be %v", n.Name, n.Value)
+	}
+}
+
+// ExplainKey says why the Swival options that a campaign may not set are refused.
+func (Session) ExplainKey(key string) (reason, suggestion string) {
+	const managed = "is set by Bakeoff"
+	switch key {
+	case "provider", "model":
+		return managed, "write it in [[matrix.model]]"
+	case "max_turns", "seed":
+		return managed, "write it in [campaign]"
+	case "skills_dir":
+		return managed, "use [[matrix.skills]]"
+	case "mcp_servers":
+		return managed, "use [[matrix.mcp]]"
+	case "base_dir", "history", "config_dir":
+		return managed, "remove it"
+	case "system_prompt", "no_system_prompt", "no_instructions":
+		return "would cancel the instructions dimension", "use [[matrix.agent_instructions]]"
+	}
+	return "", ""
 }
 
 // The values of the files option.
@@ -108,8 +138,7 @@ func (s Session) Keys() []string {
 	v := reflect.ValueOf(&s).Elem()
 	for i := range v.NumField() {
 		if !v.Field(i).IsZero() {
-			key, _, _ := strings.Cut(v.Type().Field(i).Tag.Get("toml"), ",")
-			keys = append(keys, key)
+			keys = append(keys, v.Type().Field(i).Tag.Get("toml"))
 		}
 	}
 	slices.Sort(keys)

@@ -21,6 +21,17 @@ func Expand(text string, getenv func(string) string) string {
 	}
 }
 
+// Required returns the variables that text refers to without a default.
+func Required(text string) (names []string) {
+	Expand(text, func(name string) string {
+		if strings.Contains(text, "${"+name+"}") {
+			names = append(names, name)
+		}
+		return ""
+	})
+	return names
+}
+
 // IsSecret reports whether a variable's or a header's name says that it holds
 // a credential. Such a value is in no digest and in no document.
 func IsSecret(name string) bool {

@@ -9,39 +9,36 @@ import (
 // identity is what a variant's digest covers. Unset parts are left out, so a
 // new field changes no digest until it is used.
 type identity struct {
-	Kind         string               `json:"kind"`
-	Program      string               `json:"program,omitempty"`
-	Direct       bool                 `json:"direct,omitempty"`
-	Provider     string               `json:"provider,omitempty"`
-	Model        string               `json:"model,omitempty"`
-	Session      campaign.Session     `json:"session,omitzero"`
-	Env          map[string]string    `json:"env,omitempty"`
-	Instructions string               `json:"instructions,omitempty"`
-	Skills       []string             `json:"skills,omitempty"`
-	MCP          []campaign.MCPServer `json:"mcp,omitempty"`
-	Overlay      string               `json:"overlay,omitempty"`
-	MaxTurns     int                  `json:"max_turns"`
-	TimeoutS     campaign.Seconds     `json:"timeout_s"`
-	Reviewer     string               `json:"reviewer,omitempty"`
-	Sandbox      campaign.Sandbox     `json:"sandbox"`
+	Kind         string            `json:"kind"`
+	Program      string            `json:"program,omitempty"`
+	Direct       bool              `json:"direct,omitempty"`
+	Provider     string            `json:"provider,omitempty"`
+	Model        string            `json:"model,omitempty"`
+	Session      campaign.Session  `json:"session,omitzero"`
+	Env          map[string]string `json:"env,omitempty"`
+	Instructions string            `json:"instructions,omitempty"`
+	Skills       []string          `json:"skills,omitempty"`
+	MCP          []string          `json:"mcp,omitempty"`
+	Overlay      string            `json:"overlay,omitempty"`
+	MaxTurns     int               `json:"max_turns"`
+	TimeoutS     campaign.Seconds  `json:"timeout_s"`
+	Reviewer     string            `json:"reviewer,omitempty"`
+	Sandbox      campaign.Sandbox  `json:"sandbox"`
 }
 
 func digest(c *campaign.Campaign, v *Variant) string {
 	id := identity{
 		Kind: v.Agent.Kind, Program: v.Agent.Command.Digest, Direct: v.Agent.Direct,
 		Provider: v.Provider, Model: v.Model, Session: v.Session.Identity(v.Provider, v.Model),
-		Env: campaign.WithoutSecrets(v.Env), Overlay: v.OverlayDigest,
+		Env: campaign.WithoutSecrets(v.Env), Instructions: v.InstructionsDigest, Overlay: v.OverlayDigest,
 		MaxTurns: v.MaxTurns, TimeoutS: v.TimeoutS, Reviewer: reviewerDigest(v.Reviewer),
 		Sandbox: c.Sandbox.Identity(),
-	}
-	if v.Instructions != nil {
-		id.Instructions = source.Digest(*v.Instructions)
 	}
 	for _, skill := range v.Skills {
 		id.Skills = append(id.Skills, skill.Name+":"+skill.Digest)
 	}
 	for _, server := range v.MCP {
-		id.MCP = append(id.MCP, server.Identity())
+		id.MCP = append(id.MCP, server.Digest)
 	}
 	return source.Digest(id)
 }

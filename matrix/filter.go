@@ -47,12 +47,8 @@ func (f Filter) Match(dimensions map[string]string) bool {
 func (f Filter) Check(c *campaign.Campaign) error {
 	var findings source.Findings
 	for _, name := range slices.Sorted(maps.Keys(f)) {
-		names := c.DimensionNames()
-		i := slices.Index(names, name)
-		if i < 0 {
-			findings.Add(source.Finding{Message: fmt.Sprintf("there is no dimension %q", name), Suggestion: source.Suggest(name, names)})
-		} else if labels := c.Dimensions[i].Labels(); !slices.Contains(labels, f[name]) {
-			findings.Add(source.Finding{Message: fmt.Sprintf("%s has no label %q", name, f[name]), Suggestion: source.Suggest(f[name], labels)})
+		if message, suggestion := c.PairFault(name, f[name]); message != "" {
+			findings.Add(source.Finding{Message: message, Suggestion: suggestion})
 		}
 	}
 	return findings.Err()

@@ -30,29 +30,40 @@ type Variant struct {
 }
 
 // newVariant combines the levels that picks selects, one for each dimension.
-func newVariant(c *campaign.Campaign, picks []int) Variant {
+func newVariant(c *campaign.Campaign, picks point) Variant {
 	v := Variant{
+		Label:      label(c, picks),
 		Dimensions: make(map[string]string, len(picks)),
 		Treatment:  campaign.Treatment{Agent: campaign.Agent{Kind: campaign.KindBuiltin}, Session: c.Session},
 		MaxTurns:   c.MaxTurns,
 		TimeoutS:   c.TimeoutS,
 		Reviewer:   c.Reviewer,
 	}
-	var parts []string
 	for i, d := range c.Dimensions {
 		level := &d.Levels[picks[i]]
 		v.Dimensions[d.Name] = level.Label
-		if i < calibraDimensions || level.Label != "default" {
-			parts = append(parts, level.Label)
-		}
 		v.apply(&level.Treatment)
 	}
-	v.Label = strings.Join(parts, "_")
-	if c.Overrides.BaseURL != "" {
-		v.Session.BaseURL = c.Overrides.BaseURL
+	v.Session.BaseURL = cmp.Or(c.Overrides.BaseURL, v.Session.BaseURL)
+	if v.Provider == campaign.Simulated {
+		v.Session.BaseURL, v.Session.APIKey = "", "" // those are for the other models
+	} else if p, known := campaign.LookupProvider(v.Provider); known && len(p.Protocols) == 0 && v.Agent.Kind == campaign.KindSwival {
+		v.Agent.Direct = true
 	}
 	v.Digest = digest(c, &v)
 	return v
+}
+
+// label joins the levels' labels. A "default" beyond Calibra's five adds
+// nothing, so declaring a dimension keeps the trials already run.
+func label(c *campaign.Campaign, picks point) string {
+	parts := make([]string, 0, len(picks))
+	for i, d := range c.Dimensions {
+		if part := d.Levels[picks[i]].Label; i < calibraDimensions || part != "default" {
+			parts = append(parts, part)
+		}
+	}
+	return strings.Join(parts, "_")
 }
 
 func (v *Variant) apply(t *campaign.Treatment) {
@@ -60,7 +71,7 @@ func (v *Variant) apply(t *campaign.Treatment) {
 		v.Agent = t.Agent
 	}
 	v.Provider, v.Model = cmp.Or(t.Provider, v.Provider), cmp.Or(t.Model, v.Model)
-	v.Instructions = cmp.Or(t.Instructions, v.Instructions)
+	v.Instructions, v.InstructionsDigest = cmp.Or(t.Instructions, v.Instructions), cmp.Or(t.InstructionsDigest, v.InstructionsDigest)
 	v.Overlay, v.OverlayDigest = cmp.Or(t.Overlay, v.Overlay), cmp.Or(t.OverlayDigest, v.OverlayDigest)
 	if t.Skills != nil {
 		v.Skills = t.Skills

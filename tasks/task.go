@@ -10,8 +10,8 @@ import (
 	"github.com/bakeoff/bakeoff/campaign"
 )
 
-// A Task is one job for an agent. Its paths are absolute, and all but Deps lie
-// within Dir.
+// A Task is one job for an agent. Its paths are absolute, and lie within Dir
+// unless a link leads them out of it.
 type Task struct {
 	Name   string `json:"name"`
 	Dir    string `json:"dir"`
@@ -23,6 +23,10 @@ type Task struct {
 	// Solution is solution.sh or Harbor's solution/solve.sh, or "".
 	Solution      string        `json:"solution,omitempty"`
 	VerifyTimeout time.Duration `json:"verify_timeout"`
+	// Linked holds the targets of the links in Dir, which the grader must see too.
+	Linked []string `json:"linked,omitempty"`
+	// WritesScores says that the verifier may report numbers beside its verdict.
+	WritesScores bool `json:"writes_scores,omitempty"`
 	// Timeout, if set, replaces the campaign's timeout_s for this task.
 	Timeout time.Duration `json:"timeout,omitempty"`
 	// KeepServices leaves the agent's processes running until grading ends.

@@ -3,11 +3,14 @@
 package source
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -35,6 +38,27 @@ func ReadText(path string, limit int64) ([]byte, error) {
 		return nil, &fs.PathError{Op: "read", Path: path, Err: Cause(err)}
 	}
 	return text, nil
+}
+
+// ReadProse returns a file that a person wrote, such as a prompt, as valid
+// UTF-8 with LF line endings, so that how it was saved changes nothing.
+func ReadProse(path string) (string, error) {
+	text, err := ReadText(path, MaxDocument)
+	if err != nil {
+		return "", err
+	}
+	for at := 0; at < len(text); {
+		r, width := utf8.DecodeRune(text[at:])
+		if r == 0 || r == utf8.RuneError && width == 1 {
+			return "", Finding{path, lineAt(text, at), "is not UTF-8 text", "save it as UTF-8"}
+		}
+		at += width
+	}
+	return strings.ReplaceAll(strings.ReplaceAll(string(text), "\r\n", "\n"), "\r", "\n"), nil
+}
+
+func lineAt(text []byte, offset int) int {
+	return 1 + bytes.Count(text[:min(max(offset, 0), len(text))], []byte("\n"))
 }
 
 // Cause strips the operation and the path from a file error, for a message

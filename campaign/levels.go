@@ -1,0 +1,181 @@
+package campaign
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bakeoff/bakeoff/campaign/source"
+)
+
+// loadMatrix turns the entries of [matrix] into dimensions.
+func (l loader) loadMatrix(n source.Node, m Matrix) {
+	needsModel := len(m.Agents) == 0 || slices.ContainsFunc(m.Agents, func(a AgentEntry) bool { return a.kind() != KindCommand })
+	if len(m.Models) == 0 && needsModel && source.Nearest(DimModel, n.Keys()) == "" || isEmptyList(n.Get(DimModel)) && needsModel {
+		n.Report(`add [[matrix.model]], with provider, model and label`, "the campaign has no model")
+	}
+	addDimension(l, n, DimModel, "none", m.Models, l.model)
+	addDimension(l, n, DimInstructions, "default", m.Instructions, l.instructions)
+	addDimension(l, n, DimSkills, "none", m.Skills, l.skills)
+	addDimension(l, n, DimMCP, "none", m.MCP, l.mcp)
+	addDimension(l, n, DimEnvironment, "base", m.Environments, l.environment)
+	if len(m.Agents) > 0 {
+		addDimension(l, n, DimAgent, "default", m.Agents, l.agent)
+	}
+	params := n.Get("param")
+	for _, name := range params.Keys() {
+		switch {
+		case slices.Contains([]string{DimModel, DimInstructions, DimSkills, DimMCP, DimEnvironment, DimAgent}, name):
+			params.Get(name).Report("choose another name", "%q is a built-in dimension", name)
+		case !isIdentifier(name):
+			params.Get(name).Report("use letters, digits, dashes and underscores", "%q cannot name a dimension", name)
+		default:
+			addDimension(l, params, name, "default", m.Params[name], l.param)
+		}
+	}
+}
+
+func isEmptyList(n source.Node) bool {
+	list, ok := n.Value.([]any)
+	return ok && len(list) == 0
+}
+
+func (e Entry) label() string { return e.Label }
+
+// addDimension checks the entries under a key and adds their dimension. Without
+// a sound entry it has one level, labelled absent, that gives nothing.
+func addDimension[E interface{ label() string }](l loader, parent source.Node, name, absent string, entries []E, treat func(source.Node, E) Treatment) {
+	d := Dimension{Name: name}
+	seen := map[string]Level{}
+	for i, entry := range entries {
+		n := parent.Get(name).Item(i)
+		level := Level{entry.label(), treat(n, entry), n.Place()}
+		at, folded := n.Get("label"), source.Fold(level.Label)
+		earlier, taken := seen[folded]
+		switch fault := source.NameFault(level.Label); {
+		case level.Label == "": // reported by Decode
+		case fault != "":
+			at.Report("a label is part of a file's name, so use letters, digits and dashes", "label %q %s", level.Label, fault)
+		case taken && earlier.Label == level.Label:
+			at.Report("give each its own", "duplicate label %q: the %s on line %d has it too", level.Label, name, earlier.Place.Line)
+		case taken:
+			at.Report("rename one, or they share a file on some systems", "labels %q and %q (line %d) differ only in case or accents", level.Label, earlier.Label, earlier.Place.Line)
+		default:
+			seen[folded] = level
+			d.Levels = append(d.Levels, level)
+		}
+	}
+	if len(d.Levels) == 0 {
+		d.Levels = []Level{{Label: absent, Place: parent.Get(name).Place()}}
+	}
+	l.Dimensions = append(l.Dimensions, d)
+}
+
+func (l loader) model(n source.Node, e ModelEntry) Treatment {
+	l.checkSession(n, e.Session)
+	l.checkSession(n.Get("session"), e.Table)
+	t := Treatment{Provider: e.Provider, Model: e.Model, Session: e.Merge(e.Table)}
+	p, known := checkProvider(n.Get("provider"), e.Provider)
+	switch {
+	case !known:
+	case e.Model == "" && !p.NamesModel && (n.Get("model").Value == "" || source.Nearest("model", n.Keys()) == ""):
+		n.Report(`add model = "..."`, "provider %s needs a model", p.Name)
+	case p.Name == Simulated && t.Session.BaseURL != "":
+		n.Report(`remove base_url, or use provider = "generic"`, "the simulated model runs inside Bakeoff and has no base_url")
+	}
+	return t
+}
+
+func checkProvider(n source.Node, name string) (Provider, bool) {
+	p, known := LookupProvider(name)
+	if !known && name != "" {
+		var names []string
+		for _, p := range Providers() {
+			names = append(names, p.Name)
+		}
+		suggestion := `for any Chat Completions server, use "generic" with a base_url`
+		if source.Nearest(name, names) != "" {
+			suggestion = source.Suggest(name, names)
+		} else {
+			suggestion = source.Suggest(name, names) + "; " + suggestion
+		}
+		n.Report(suggestion, "unknown provider %q", name)
+	}
+	return p, known
+}
+
+func (l loader) instructions(_ source.Node, e InstructionsEntry) Treatment {
+	if e.AgentsMD == "" {
+		return Treatment{}
+	}
+	text, err := source.ReadProse(e.AgentsMD)
+	l.doc.Findings.Add(err)
+	return Treatment{Instructions: &text, InstructionsDigest: source.Digest(text)}
+}
+
+func (l loader) environment(_ source.Node, e EnvironmentEntry) Treatment {
+	if e.Overlay == "" {
+		return Treatment{}
+	}
+	digest, err := source.DigestPath(e.Overlay)
+	l.doc.Findings.Add(err)
+	return Treatment{Overlay: source.Real(e.Overlay), OverlayDigest: digest}
+}
+
+func (l loader) param(n source.Node, e ParamEntry) Treatment {
+	l.checkSession(n.Get("session"), e.Session)
+	l.checkEnv(n.Get("env"), e.Env)
+	return Treatment{Session: e.Session, Env: e.Env}
+}
+
+// kind is as written, or else follows from the command or the label.
+func (e AgentEntry) kind() string {
+	if _, named := LookupKind(e.Label); named {
+		return cmp.Or(e.Kind, e.Label)
+	} else if len(e.Command.Args) > 0 {
+		return cmp.Or(e.Kind, KindCommand)
+	}
+	return cmp.Or(e.Kind, KindBuiltin)
+}
+
+func (l loader) agent(n source.Node, e AgentEntry) Treatment {
+	t := l.param(n, ParamEntry{Session: e.Session, Env: e.Env})
+	t.Agent = Agent{Label: e.Label, Kind: e.kind(), Command: e.Command, Direct: e.Gateway != nil && !*e.Gateway, Login: e.Login}
+	a := &t.Agent
+	kind, known := LookupKind(a.Kind)
+	switch {
+	case !known:
+		var names []string
+		for _, k := range Kinds() {
+			names = append(names, k.Name)
+		}
+		n.Get("kind").OneOf(names)
+	case a.Kind == KindBuiltin:
+		for _, key := range []string{"command", "files", "gateway", "login"} {
+			if n.Get(key).Exists() {
+				n.Get(key).Report("remove it, or choose another kind", "the built-in agent takes no %s", key)
+			}
+		}
+		return t
+	case kind.Program == "" && !n.Get("command").Exists():
+		n.Report(`add command = ["./agent.sh"]`, "an agent of kind %s needs a command", a.Kind)
+	}
+	l.resolve(&a.Command, n.Get("command"), agent)
+	l.addFiles(&a.Command, n.Get("files"), e.Files)
+	if len(a.Login) > 0 && !a.Direct {
+		n.Get("login").Report("add gateway = false, or remove it", "login is only for an agent that calls its provider itself")
+	}
+	for i, path := range a.Login {
+		if a.Login[i] = filepath.Clean(strings.TrimPrefix(path, "~/")); !filepath.IsLocal(a.Login[i]) || a.Login[i] == "." {
+			n.Get("login").Item(i).Report(`write it like ".codex/auth.json"`, "login %q is not a path within your home folder", path)
+		}
+	}
+	return t
+}
+
+// isIdentifier reports whether a name is fit for a filter, a column or a tool's name.
+func isIdentifier(name string) bool {
+	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+	return name != "" && len(name) <= 64 && strings.Trim(name, allowed) == ""
+}

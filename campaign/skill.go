@@ -1,0 +1,88 @@
+package campaign
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/bakeoff/bakeoff/campaign/source"
+)
+
+const skillFile = "SKILL.md"
+
+func (l loader) skills(n source.Node, e SkillsEntry) (t Treatment) {
+	for i, dir := range e.Dirs {
+		if dir == "" {
+			continue
+		}
+		at := n.Get("skills_dirs").Item(i)
+		folders, err := SkillFolders(dir)
+		if l.doc.Findings.Add(err); err == nil && len(folders) == 0 {
+			at.Report("a skill is a folder with a SKILL.md; name one, or a folder of them", "%q holds no skill", at.Value)
+		}
+		for _, folder := range folders {
+			skill, err := ReadSkill(folder)
+			if err != nil {
+				l.doc.Findings.Add(err)
+			} else if j := slices.IndexFunc(t.Skills, func(s Skill) bool { return source.Fold(s.Name) == source.Fold(skill.Name) }); j < 0 {
+				t.Skills = append(t.Skills, skill)
+			} else if t.Skills[j].Dir != skill.Dir {
+				at.Report("rename one", "two skills are named %q: %s and %s", skill.Name, source.Short(t.Skills[j].Dir), source.Short(skill.Dir))
+			}
+		}
+	}
+	slices.SortFunc(t.Skills, func(a, b Skill) int { return strings.Compare(a.Name, b.Name) })
+	return t
+}
+
+// SkillFolders returns dir if it is a skill, or else the skills directly within it.
+func SkillFolders(dir string) (folders []string, err error) {
+	if source.IsFile(filepath.Join(dir, skillFile)) {
+		return []string{dir}, nil
+	}
+	entries, err := os.ReadDir(dir)
+	for _, e := range entries {
+		folder := filepath.Join(dir, e.Name())
+		if source.IsFile(filepath.Join(folder, skillFile)) {
+			folders = append(folders, folder)
+		} else if slip := filepath.Join(folder, strings.ToLower(skillFile)); source.IsFile(slip) {
+			err = source.Finding{File: slip, Message: "would not be offered as a skill", Suggestion: "rename it " + skillFile}
+		}
+	}
+	return folders, err
+}
+
+// ReadSkill reads the front matter of a skill's folder, and digests the folder.
+func ReadSkill(dir string) (Skill, error) {
+	path := filepath.Join(dir, skillFile)
+	text, err := source.ReadProse(path)
+	if err != nil {
+		return Skill{}, err
+	}
+	fault := func(suggestion, format string, args ...any) (Skill, error) {
+		return Skill{}, source.Finding{File: path, Line: 1, Message: fmt.Sprintf(format, args...), Suggestion: suggestion}
+	}
+	const layout = "start with a line of ---, then name: and description:, then --- again"
+	rest, opened := strings.CutPrefix(strings.TrimLeft(text, " \n"), "---")
+	front, _, closed := strings.Cut(rest, "\n---")
+	if !opened || !closed {
+		return fault(layout, "has no front matter")
+	}
+	var head struct{ Name, Description string }
+	if err := yaml.Unmarshal([]byte(front), &head); err != nil {
+		return fault("put a description that holds a colon in quotes", "its front matter is not valid: %s", strings.Join(strings.Fields(err.Error()), " "))
+	}
+	skill := Skill{Name: head.Name, Description: strings.TrimSpace(head.Description), Dir: source.Real(dir)}
+	if skill.Name == "" || skill.Description == "" {
+		return fault(layout, "its front matter needs a name and a description")
+	} else if why := source.NameFault(skill.Name); why != "" {
+		return fault("use letters, digits and dashes", "skill name %q %s", skill.Name, why)
+	}
+	files, err := source.DigestPath(dir, skillFile)
+	skill.Digest = source.Digest(text, files)
+	return skill, err
+}

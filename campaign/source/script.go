@@ -1,0 +1,92 @@
+package source
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// A Script is the start of a file that will be run.
+type Script struct {
+	Path       string
+	Executable bool
+	// Head is the file's first bytes, as they are on disk.
+	Head []byte
+}
+
+// ReadScript reads enough of a file to tell whether it can run.
+func ReadScript(path string) (Script, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return Script{}, err
+	} else if !info.Mode().IsRegular() {
+		return Script{}, Finding{File: path, Message: "is not a file"}
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return Script{}, err
+	}
+	defer f.Close()
+	head := make([]byte, min(info.Size(), 64<<10))
+	_, err = io.ReadFull(f, head)
+	return Script{path, info.Mode()&0o111 != 0, head}, err
+}
+
+// Check returns what would stop the file from starting as a program.
+func (s Script) Check() error {
+	var findings Findings
+	if !s.Executable {
+		findings.Add(Finding{File: s.Path, Message: "is not executable", Suggestion: "run chmod +x " + Short(s.Path)})
+	}
+	if !s.marked() && s.Interpreter() == "" {
+		if bytes.Contains(s.Head, []byte{0}) {
+			return findings.Err() // a compiled program
+		}
+		findings.Add(Finding{s.Path, 1, "has no shebang, so it cannot start", "make #!/bin/sh its first line"})
+	}
+	findings.Add(s.CheckShell())
+	return findings.Err()
+}
+
+// CheckShell returns what would make a shell misread the file. Unlike Bakeoff,
+// a shell takes a byte order mark or a carriage return for part of a word.
+func (s Script) CheckShell() error {
+	if s.marked() {
+		return Finding{s.Path, 1, "starts with a byte order mark, which hides its shebang", "save it as UTF-8 without a BOM"}
+	}
+	if at := bytes.Index(s.Head, []byte("\r\n")); at >= 0 {
+		return Finding{s.Path, lineAt(s.Head, at), "has CRLF (Windows) line endings, which break a script", "save it with LF line endings"}
+	}
+	return nil
+}
+
+// CheckInterpreter returns a finding if this machine lacks the program that
+// the shebang names by its path.
+func (s Script) CheckInterpreter() error {
+	if path := s.Interpreter(); filepath.IsAbs(path) && !IsFile(path) {
+		return Finding{s.Path, 1, fmt.Sprintf("its shebang names %s, which is not installed", path), "write #!/usr/bin/env " + filepath.Base(path)}
+	}
+	return nil
+}
+
+// Interpreter returns the first word of the shebang, or "" if there is none.
+func (s Script) Interpreter() string {
+	line, ok := strings.CutPrefix(s.firstLine(), "#!")
+	if words := strings.Fields(line); ok && len(words) > 0 {
+		return words[0]
+	}
+	return ""
+}
+
+func (s Script) firstLine() string {
+	line, _, _ := bytes.Cut(s.Head, []byte("\n"))
+	return string(line)
+}
+
+func (s Script) marked() bool {
+	line := s.firstLine()
+	return strings.HasPrefix(line, "\ufeff") || strings.HasPrefix(line, "\xff\xfe") || strings.HasPrefix(line, "\xfe\xff")
+}

@@ -1,0 +1,65 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/bakeoff/bakeoff/analyze/render"
+	"github.com/bakeoff/bakeoff/campaign/source"
+)
+
+func init() {
+	register(groupPrepare, "validate", "Check a campaign and its tasks, and report every problem.", &validateCommand{})
+}
+
+type validateCommand struct {
+	Config string `arg:"" help:"The campaign file."`
+	overrideFlags
+	documentFlags
+}
+
+func (*validateCommand) Help() string {
+	return `Needs no API key and runs nothing. Exits 3 if anything is wrong.
+
+Example:
+
+	bakeoff validate campaign.toml`
+}
+
+// A validation is the document that validate prints.
+type validation struct {
+	Valid       bool            `json:"valid"`
+	Variants    int             `json:"variants,omitempty"`
+	Tasks       int             `json:"tasks,omitempty"`
+	Repeat      int             `json:"repeat,omitempty"`
+	Trials      int             `json:"trials,omitempty"`
+	Digest      string          `json:"digest,omitempty"`
+	TasksDigest string          `json:"tasks_digest,omitempty"`
+	Findings    source.Findings `json:"findings"`
+	Warnings    source.Findings `json:"warnings"`
+}
+
+func (c *validateCommand) Run(_ context.Context, a *app) error {
+	v := validation{Findings: source.Findings{}, Warnings: source.Findings{}}
+	l, err := loadCampaign(c.Config, c.overrides())
+	if err != nil && c.Format != "json" {
+		return err
+	} else if err != nil {
+		v.Findings.Add(err)
+		return withExit(exitInput, c.print(a, v, nil))
+	}
+	v.Valid, v.Digest, v.TasksDigest = true, l.Digest, l.TasksDigest
+	v.Variants, v.Tasks, v.Repeat, v.Trials = len(l.Variants), len(l.Tasks), l.Campaign.Repeat, l.trials()
+	v.Warnings = append(v.Warnings, l.Campaign.Warnings...)
+	if c.Format == "json" {
+		return c.print(a, v, nil)
+	}
+	a.warn(v.Warnings)
+	return c.emit(a, func(w io.Writer, _ render.Style) error {
+		// The first line is Calibra's to the letter, for the scripts that read it.
+		_, err := fmt.Fprintf(w, "Config valid. %d variants x %d tasks x %d repeats = %d trials.\nCampaign digest: %s\nTasks digest:    %s\n",
+			v.Variants, v.Tasks, v.Repeat, v.Trials, v.Digest, v.TasksDigest)
+		return err
+	})
+}

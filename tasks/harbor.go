@@ -1,0 +1,100 @@
+package tasks
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+
+	"github.com/bakeoff/bakeoff/campaign"
+	"github.com/bakeoff/bakeoff/campaign/source"
+	"github.com/bakeoff/bakeoff/tasks/harbor"
+)
+
+func (l *loader) loadHarbor() {
+	l.Container, l.Harbor = &Container{}, &Harbor{}
+	config, doc, err := harbor.Read(l.Dir)
+	if err != nil {
+		l.findings.Add(err)
+		return
+	}
+	l.findings, l.warnings = append(l.findings, doc.Findings...), append(l.warnings, doc.Warnings...)
+	if config.MultiStep() {
+		return
+	}
+	l.readPrompt("instruction.md", harbor.StripCanary)
+	l.Timeout, l.VerifyTimeout = config.Agent.TimeoutSec.Duration(), config.Verifier.TimeoutSec.Duration()
+	l.Tags, l.Variables = config.Tags(), config.Environment.Env
+	// Harbor grades in the live container, and its rewards may be many numbers.
+	l.KeepServices, l.WritesScores = true, true
+	l.Container, l.Harbor = l.harborContainer(config.Environment), harborContract(config)
+	l.checkPassed(doc.Get("environment").Get("env"), l.Variables)
+	l.checkPassed(doc.Get("verifier").Get("env"), config.Verifier.Env)
+
+	l.Verifier = l.path("tests/test.sh")
+	if l.checkShellScript(l.Verifier) {
+		l.GraderDigest = source.Digest(l.digest(filepath.Dir(l.Verifier), "__pycache__"), l.VerifyTimeout, l.Harbor.VerifierEnv, l.Harbor.VerifierUser)
+	}
+	if solution := l.path("solution/solve.sh"); source.IsFile(solution) && l.checkShellScript(solution) {
+		l.Solution = solution
+	}
+	box, h := l.Container, l.Harbor
+	l.Digest = source.Digest(l.Prompt, l.Timeout, l.Variables, box.Image, box.Digest, box.Workdir, box.CPUs, box.MemoryMB,
+		h.NoNetwork, h.AgentUser, h.Healthcheck, config.Environment.MCPServers)
+}
+
+func (l *loader) harborContainer(env harbor.Environment) *Container {
+	box := &Container{
+		Image: env.DockerImage, BuildTimeout: env.BuildTimeoutSec.Duration(), Workdir: env.Workdir,
+		CPUs: env.CPUs, MemoryMB: int(cmp.Or(env.MemoryMB, env.Memory)),
+	}
+	if box.Image != "" {
+		return box
+	}
+	box.Context, box.Dockerfile = l.path("environment"), l.path("environment/Dockerfile")
+	if source.IsFile(box.Dockerfile) {
+		box.Digest = l.digest(box.Context)
+	} else {
+		l.report(l.Dir, "add one, or docker_image under [environment]", "has no environment/Dockerfile")
+	}
+	return box
+}
+
+func harborContract(config *harbor.Config) *Harbor {
+	h := &Harbor{
+		NoNetwork: config.Offline(), AgentUser: string(config.Agent.User), VerifierUser: string(config.Verifier.User),
+		VerifierEnv: config.Verifier.Env, SolutionEnv: config.Solution.Env,
+	}
+	if check := config.Environment.Healthcheck; check != nil {
+		h.Healthcheck = &Healthcheck{
+			Command: check.Command, Interval: cmp.Or(check.IntervalSec, 5).Duration(), Timeout: cmp.Or(check.TimeoutSec, 30).Duration(),
+			StartPeriod: check.StartPeriodSec.Duration(), Retries: cmp.Or(check.Retries, 3),
+		}
+	}
+	for _, s := range config.Environment.MCPServers {
+		server := campaign.MCPServer{Name: s.Name, URL: s.URL, Headers: s.Headers, SSE: cmp.Or(s.Transport, "sse") == "sse"}
+		if s.Transport == "stdio" {
+			server = campaign.MCPServer{Name: s.Name, Command: campaign.Command{Args: append([]string{s.Command}, s.Args...)}}
+		}
+		h.MCP = append(h.MCP, server)
+	}
+	return h
+}
+
+// checkShellScript checks a script that bash will read, and says if it is there.
+func (l *loader) checkShellScript(path string) bool {
+	script, err := source.ReadScript(path)
+	l.findings.Add(cmp.Or(err, script.CheckShell()))
+	return err == nil
+}
+
+// checkPassed refuses a host variable that the campaign does not let through:
+// a task from elsewhere does not get the user's keys by asking for them.
+func (l *loader) checkPassed(n source.Node, variables map[string]string) {
+	for key, value := range variables {
+		for _, name := range campaign.Required(value) {
+			if !slices.Contains(l.c.Sandbox.PassEnv, name) {
+				l.findings.Add(n.Get(key).Place().Finding(n.Get(key).Name+" asks for this machine's "+name, `to allow that, add "`+name+`" to pass_env under [sandbox]`))
+			}
+		}
+	}
+}

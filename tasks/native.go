@@ -1,0 +1,199 @@
+package tasks
+
+import (
+	"bytes"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/bakeoff/bakeoff/campaign"
+	"github.com/bakeoff/bakeoff/campaign/source"
+)
+
+// The files of a task in Bakeoff's own layout.
+const (
+	promptFile   = "task.md"
+	envFolder    = "env"
+	verifierFile = "verify.sh"
+	solutionFile = "solution.sh"
+	patchFile    = "solution.patch"
+	metaFile     = "meta.toml"
+	dockerfile   = "Dockerfile"
+)
+
+// DepsManifest names a file that stands for its whole folder of dependencies
+// in a digest, so that loading need not read them all.
+const DepsManifest = "bakeoff-deps.txt"
+
+// Meta holds the keys of meta.toml that Bakeoff reads. The rest are the user's.
+type Meta struct {
+	VerifyTimeoutS campaign.Seconds  `toml:"verify_timeout_s" above:"0" max:"31536000"`
+	KeepServices   bool              `toml:"keep_services"`
+	Tags           Tags              `toml:"tags"`
+	Proposed       bool              `toml:"proposed"`
+	DepsDir        string            `toml:"deps_dir" path:"dir"`
+	Variables      map[string]string `toml:"variables"`
+}
+
+// Tags are the words that select a task.
+type Tags []string
+
+// DecodeNode reads a list of tags, or one alone.
+func (t *Tags) DecodeNode(n source.Node) {
+	if tag, ok := n.Value.(string); ok {
+		*t = Tags{tag}
+	} else {
+		n.Decode((*[]string)(t))
+	}
+}
+
+func (l *loader) loadNative(entries []fs.DirEntry) {
+	l.readPrompt(promptFile, strings.TrimSpace)
+	meta := Meta{VerifyTimeoutS: l.c.VerifyTimeoutS}
+	var env string
+	var verifier source.Script
+	var others []fs.DirEntry
+	for _, e := range entries {
+		switch path := l.path(e.Name()); e.Name() {
+		case promptFile, patchFile, "__pycache__", ".DS_Store":
+		case envFolder:
+			env = l.loadEnv(path)
+		case metaFile:
+			l.readMeta(path, &meta)
+		case verifierFile:
+			l.Verifier, verifier = path, l.checkScript(path, l.c.Reviewer == nil)
+			others = append(others, e)
+		case solutionFile:
+			l.Solution = path
+			l.checkScript(path, true)
+		case dockerfile:
+			l.loadDockerfile(path)
+		default:
+			others = append(others, e)
+		}
+	}
+	l.VerifyTimeout, l.KeepServices, l.Tags, l.Proposed = meta.VerifyTimeoutS.Duration(), meta.KeepServices, meta.Tags, meta.Proposed
+	l.Deps, l.Variables = source.Real(meta.DepsDir), meta.Variables
+	image := ""
+	if l.Container != nil {
+		image = l.Container.Digest
+	}
+	l.Digest = source.Digest(l.Prompt, env, l.depsDigest(), l.Variables, image)
+
+	if l.Verifier != "" {
+		l.digestGrader(verifier, others)
+		return
+	}
+	for _, e := range others {
+		if name := strings.ToLower(e.Name()); strings.HasPrefix(name, "verify.") || source.Nearest(name, []string{verifierFile}) != "" {
+			l.warnings.Add(source.Finding{File: l.path(e.Name()), Message: "is not run, so the task is ungraded", Suggestion: "name it " + verifierFile})
+		}
+	}
+}
+
+// loadEnv returns the digest of the starting files. An empty folder is the same
+// as none, since git drops it.
+func (l *loader) loadEnv(path string) string {
+	entries, err := os.ReadDir(path)
+	if l.findings.Add(err); len(entries) == 0 {
+		return ""
+	}
+	l.EnvDir = source.Real(path)
+	return l.digest(path)
+}
+
+func (l *loader) readMeta(path string, meta *Meta) {
+	doc, err := source.ReadTOML(path)
+	if err != nil {
+		l.findings.Add(err)
+		return
+	}
+	known := source.KeysOf(meta)
+	table := doc.Value.(map[string]any)
+	for _, key := range doc.Keys() {
+		if slices.Contains(known, key) {
+			continue
+		}
+		if near := source.Nearest(key, known); near != "" && (len(key) > len("tags") || strings.HasPrefix(near, strings.ToLower(key))) {
+			doc.Get(key).Warn(source.Suggest(key, known), "Bakeoff does not read the key %s", key)
+		}
+		delete(table, key)
+	}
+	doc.Decode(meta)
+	l.findings, l.warnings = append(l.findings, doc.Findings...), append(l.warnings, doc.Warnings...)
+}
+
+func (l *loader) checkScript(path string, willRun bool) source.Script {
+	script, err := source.ReadScript(path)
+	if l.findings.Add(err); err == nil && willRun {
+		l.findings.Add(script.Check())
+		if l.c.Sandbox.Mode != campaign.SandboxContainer {
+			l.findings.Add(script.CheckInterpreter())
+		}
+	}
+	return script
+}
+
+// loadDockerfile gives the task its own image. The context is the task's
+// folder, which counts toward the digest only if the Dockerfile reads from it.
+func (l *loader) loadDockerfile(path string) {
+	if l.c.Sandbox.Mode != campaign.SandboxContainer {
+		l.warnings.Add(source.Finding{File: path, Message: "is not used", Suggestion: `set mode = "container" under [sandbox]`})
+		return
+	}
+	text, err := source.ReadProse(path)
+	l.findings.Add(err)
+	l.Container = &Container{Dockerfile: path, Context: l.Dir, Digest: source.Digest(text)}
+	if slices.ContainsFunc(strings.Fields(strings.ToUpper(text)), func(word string) bool {
+		return word == "COPY" || word == "ADD" || strings.HasPrefix(word, "--MOUNT")
+	}) {
+		l.Container.Digest = l.digest(l.Dir, promptFile, verifierFile, solutionFile, patchFile, metaFile)
+	}
+}
+
+func (l *loader) depsDigest() string {
+	if l.Deps == "" {
+		return ""
+	}
+	once, _ := l.depsDigests.LoadOrStore(l.Deps, sync.OnceValues(func() (string, error) {
+		if manifest := filepath.Join(l.Deps, DepsManifest); source.IsFile(manifest) {
+			return source.DigestPath(manifest)
+		}
+		return source.DigestPath(l.Deps)
+	}))
+	digest, err := once.(func() (string, error))()
+	l.findings.Add(err)
+	return digest
+}
+
+// digestGrader covers the verifier and all that lies beside it, such as hidden
+// tests. It follows the links among them, by which tasks share a helper.
+func (l *loader) digestGrader(verifier source.Script, entries []fs.DirEntry) {
+	const scores = "BAKEOFF_SCORES"
+	files := map[string]string{}
+	for _, e := range entries {
+		path := l.path(e.Name())
+		if e.Type()&fs.ModeSymlink != 0 {
+			if _, err := os.Stat(path); err != nil {
+				continue // it leads nowhere, so the grader reads nothing from it
+			}
+			l.Linked = append(l.Linked, source.Real(path))
+		}
+		files[e.Name()] = l.digest(path, "__pycache__")
+		if e.Name() != verifierFile && !l.WritesScores {
+			helper, _ := source.ReadScript(path) // a folder has no head
+			l.WritesScores = bytes.Contains(helper.Head, []byte(scores))
+		}
+	}
+	l.WritesScores = l.WritesScores || bytes.Contains(verifier.Head, []byte(scores))
+	// Tags and notes change no verdict, unless the verifier reads them.
+	for _, name := range []string{metaFile, solutionFile, patchFile} {
+		if bytes.Contains(verifier.Head, []byte(name)) && source.IsFile(l.path(name)) {
+			files[name] = l.digest(l.path(name))
+		}
+	}
+	l.GraderDigest = source.Digest(files, l.VerifyTimeout, l.KeepServices)
+}
