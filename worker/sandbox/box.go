@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"path/filepath"
-	"strconv"
 	"sync"
 
 	"github.com/bakeoff/bakeoff/worker/sandbox/proxy"
@@ -18,16 +16,16 @@ import (
 
 // A Box is the world of one attempt. It is safe for concurrent use.
 type Box struct {
-	sandbox      *Sandbox
-	spec         Spec
-	dir          string
-	host, inside supervisor.Dirs
-	workspace    *os.Root
-	rules        view.Set
-	view         view.View
-	env          []string
-	cell         *supervisor.Cell
-	container    *container // in Container mode
+	sandbox   *Sandbox
+	spec      Spec
+	host      *folders
+	inside    supervisor.Dirs
+	workspace *os.Root
+	rules     view.Set
+	view      view.View
+	env       []string
+	cell      *supervisor.Cell
+	container *container // in Container mode
 
 	// proxyEnv starts the box's proxy, and returns the variables that name it.
 	proxyEnv func() ([]string, error)
@@ -50,8 +48,11 @@ func (s *Sandbox) New(ctx context.Context, spec Spec) (*Box, error) {
 	limits.Processes = cmp.Or(limits.Processes, DefaultProcesses)
 	limits.Output = cmp.Or(limits.Output, DefaultOutput)
 
-	b := &Box{sandbox: s, spec: spec, dir: filepath.Join(s.dir.path, strconv.FormatUint(s.boxes.Add(1), 10))}
-	b.host = supervisor.Dirs{Workspace: b.dir + "/workspace", Home: b.dir + "/home", Tmp: b.dir + "/tmp"}
+	host, err := s.takeFolders()
+	if err != nil {
+		return nil, err
+	}
+	b := &Box{sandbox: s, spec: spec, host: host}
 	b.proxyEnv = sync.OnceValues(b.startProxy)
 	if err := b.open(ctx); err != nil {
 		return nil, errors.Join(err, b.Close())
@@ -60,17 +61,11 @@ func (s *Sandbox) New(ctx context.Context, spec Spec) (*Box, error) {
 }
 
 func (b *Box) open(ctx context.Context) (err error) {
-	s := b.sandbox
-	for _, dir := range []string{b.dir, b.host.Workspace, b.host.Home, b.host.Tmp} {
-		if err := os.Mkdir(dir, 0o755); err != nil {
-			return err
-		}
-	}
 	if b.workspace, err = os.OpenRoot(b.host.Workspace); err != nil {
 		return err
 	}
 	var client *supervisor.Client
-	if s.mode == Container {
+	if b.sandbox.mode == Container {
 		client, err = b.openContainer(ctx)
 	} else {
 		client, err = b.openLocal()
@@ -79,7 +74,7 @@ func (b *Box) open(ctx context.Context) (err error) {
 		return err
 	}
 	b.cell = client.NewCell(supervisor.CellSpec{
-		Dirs: b.host, HostNetwork: b.spec.Network == HostNetwork, Offline: b.spec.Network == Offline,
+		Dirs: b.host.Dirs, HostNetwork: b.spec.Network == HostNetwork, Offline: b.spec.Network == Offline,
 		Memory: b.spec.Limits.Memory, Processes: b.spec.Limits.Processes,
 	})
 	return nil
@@ -93,7 +88,7 @@ func (b *Box) openLocal() (*supervisor.Client, error) {
 	if b.rules, err = b.sandbox.rules(b.spec); err != nil {
 		return nil, err
 	}
-	b.view, b.inside = b.rules.View(), b.host
+	b.view, b.inside = b.rules.View(), b.host.Dirs
 	if b.sandbox.mode == Namespaces {
 		b.inside = supervisor.Dirs{Workspace: supervisor.WorkspacePath, Home: supervisor.HomePath, Tmp: supervisor.TmpPath}
 	}
@@ -189,24 +184,10 @@ func (b *Box) Kill() error {
 	return nil
 }
 
-// restoreFolders undoes a chmod or rmdir of the box's own folders. Either would
-// keep the grader from starting, and so earn the agent another attempt.
-func (b *Box) restoreFolders() {
-	for _, dir := range []string{b.host.Workspace, b.host.Home, b.host.Tmp} {
-		info, err := os.Lstat(dir)
-		switch {
-		case err == nil && info.IsDir() && info.Mode()&0o700 != 0o700:
-			_ = os.Chmod(dir, info.Mode()|0o700)
-		case b.sandbox.mode == None && (err != nil || !info.IsDir()):
-			_ = os.Remove(dir)
-			_ = os.Mkdir(dir, 0o755)
-		}
-	}
-}
+func (b *Box) restoreFolders() { b.host.restore(b.sandbox.mode == None) }
 
 // Close kills the box's processes and removes its files.
 func (b *Box) Close() error {
-	err := b.Kill()
 	b.starting.Lock()
 	defer b.starting.Unlock()
 	if b.closed {
@@ -218,14 +199,18 @@ func (b *Box) Close() error {
 	for _, f := range b.closers {
 		f()
 	}
+	var err error
 	if b.cell != nil {
-		b.cell.Release()
+		err = b.cell.Release()
 	}
 	if b.container != nil {
-		b.container.close()
+		b.container.client.Close()
 	}
 	if b.workspace != nil {
 		_ = b.workspace.Close()
 	}
-	return errors.Join(err, RemoveAll(b.dir))
+	if err != nil {
+		return errors.Join(fmt.Errorf("end the trial's processes: %w", err), RemoveAll(b.host.dir))
+	}
+	return b.sandbox.returnFolders(b.host)
 }

@@ -72,11 +72,9 @@ func (b *Box) openContainer(ctx context.Context) (*supervisor.Client, error) {
 	b.inside = supervisor.Dirs{Workspace: workdir, Home: supervisor.GuestHome, Tmp: "/tmp"}
 
 	// The container has its own /tmp, so the box's serves for the socket.
-	control := b.host.Tmp
-	b.host.Tmp = ""
-	conn, err := awaitGuest(ctx, control, func(socket string) error {
+	conn, err := awaitGuest(ctx, b.host.Tmp, func(socket string) error {
 		return s.engine.Start(ctx, engine.Container{
-			Name: filepath.Base(s.dir.path) + "-" + filepath.Base(b.dir), Image: image, Loan: c.loan,
+			Name: filepath.Base(s.dir.path) + "-" + filepath.Base(b.host.dir), Image: image, Loan: c.loan,
 			Workspace: b.host.Workspace, Workdir: workdir, Home: b.host.Home, Socket: socket,
 			HostNetwork: spec.Network == HostNetwork, Memory: spec.Limits.Memory, Processes: spec.Limits.Processes, CPUs: spec.Limits.CPUs,
 		})
@@ -165,5 +163,3 @@ func (b *Box) startEntrypoint(env []string) {
 	args := slices.Concat(c.image.Entrypoint, []string{"sh", "-c", "while sleep 86400; do :; done"})
 	_, _ = b.cell.Spawn(&supervisor.Spawn{Args: args, Env: env, Dir: b.inside.Workspace, User: cmp.Or(c.image.User, "0")}, []*os.File{null, null})
 }
-
-func (c *container) close() { c.client.Close() }

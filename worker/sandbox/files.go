@@ -101,7 +101,7 @@ func (b *Box) ownRoot(name string) (*os.Root, string, error) {
 		return root, rel, err
 	}
 	for _, dir := range [][2]string{{b.inside.Home, b.host.Home}, {b.inside.Tmp, b.host.Tmp}} {
-		if rel, ok := within(dir[0], name); ok && dir[1] != "" && !b.mountedOver(name) {
+		if rel, ok := within(dir[0], name); ok && !b.mountedOver(name) {
 			root, err := os.OpenRoot(dir[1])
 			return root, rel, err
 		}
@@ -109,16 +109,18 @@ func (b *Box) ownRoot(name string) (*os.Root, string, error) {
 	return nil, "", errOutside
 }
 
-// mountedOver reports whether a path in a private /tmp leads to a mount instead.
+// mountedOver reports whether a path in /tmp leads elsewhere than the box's folder.
 func (b *Box) mountedOver(name string) bool {
 	rel, ok := within(supervisor.TmpPath, name)
+	if ok && b.container != nil {
+		return true
+	}
 	if !ok || rel == "." || b.inside.Tmp != supervisor.TmpPath {
 		return false
 	}
 	first, _, _ := strings.Cut(rel, "/")
-	below := func(path string) bool { return view.Contains(supervisor.TmpPath+"/"+first, path) }
-	return b.view.Access(name).Visible() || slices.ContainsFunc(b.sandbox.hidden, below) ||
-		slices.ContainsFunc(b.view, func(r view.Rule) bool { return below(r.Path) })
+	return b.view.Access(name).Visible() || b.sandbox.pinned(first) ||
+		slices.ContainsFunc(b.view, func(r view.Rule) bool { return view.Contains(supervisor.TmpPath+"/"+first, r.Path) })
 }
 
 func (b *Box) showsAllOf(dir string) bool {

@@ -76,11 +76,29 @@ func TestOrdinaryWorkAndItsRemoval(t *testing.T) {
 			b.prints(`for d in /tmp /var/tmp /dev/shm; do echo x >$d/file; done; id -un`, "agent")
 		}
 		must(w.T, b.Close())
-		if _, err := os.Stat(b.Dir()); !errors.Is(err, fs.ErrNotExist) {
-			w.Errorf("the workspace remains: %v", err)
+		if left, _ := os.ReadDir(b.Dir()); len(left) > 0 {
+			w.Errorf("the workspace still holds %v", left)
 		}
 		if _, err := os.Stat(w.dir + "/data/file"); err != nil {
 			w.Errorf("removal followed a link: %v", err)
+		}
+	})
+}
+
+func TestABoxInheritsNothingFromTheLast(t *testing.T) {
+	t.Parallel()
+	inEach(t, local, func(w world) {
+		const state = `ls -ld . "$HOME" "$TMPDIR" | cut -c1-10; ls -A . "$HOME" "$TMPDIR" | grep -v :`
+		fresh := w.box(sandbox.Spec{})
+		want := fresh.can(state)
+		must(w.T, fresh.Close())
+		for _, mess := range []string{`: >.file; : >"$HOME/.file"; mkdir -p "$TMPDIR/a/b"; chmod 0 "$TMPDIR/a"`, `chmod 777 . "$HOME"`} {
+			b := w.box(sandbox.Spec{})
+			b.can(mess)
+			must(w.T, b.Close())
+			b = w.box(sandbox.Spec{})
+			b.prints(state, want)
+			must(w.T, b.Close())
 		}
 	})
 }

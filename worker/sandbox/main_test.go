@@ -1,6 +1,7 @@
 package sandbox_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -140,6 +141,7 @@ type world struct {
 	*testing.T
 	*sandbox.Sandbox
 	dir, temp string
+	image     *sandbox.Image
 }
 
 var (
@@ -185,6 +187,7 @@ type box struct {
 func (w world) box(spec sandbox.Spec) box {
 	w.Helper()
 	spec.Env = append(spec.Env, "CAMPAIGN="+w.dir)
+	spec.Image = cmp.Or(spec.Image, w.image)
 	b, err := w.New(w.Context(), withTool(spec))
 	must(w.T, err)
 	w.Cleanup(func() { must(w.T, b.Close()) })

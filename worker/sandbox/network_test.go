@@ -20,13 +20,13 @@ func onHost(t *testing.T, network, address string) string {
 
 func TestEachBoxHasItsOwnLoopback(t *testing.T) {
 	t.Parallel()
-	testLoopback(newWorld(t, sandbox.Namespaces), sandbox.Spec{})
+	testLoopback(newWorld(t, sandbox.Namespaces))
 }
 
-func testLoopback(w world, spec sandbox.Spec) {
+func testLoopback(w world) {
 	host := onHost(w.T, "tcp", "127.0.0.1:0")
 	for range 2 { // the second pair takes over the first's namespaces
-		one, two := w.box(spec), w.box(spec)
+		one, two := w.box(sandbox.Spec{}), w.box(sandbox.Spec{})
 		one.serve("127.0.0.1:8000", "one")
 		two.serve("127.0.0.1:8000", "two")
 		one.prints("$TOOL dial tcp 127.0.0.1:8000", "one")
@@ -42,19 +42,17 @@ func testLoopback(w world, spec sandbox.Spec) {
 		must(w.T, one.Close())
 		must(w.T, two.Close())
 	}
-	spec.Network = sandbox.HostNetwork
-	w.box(spec).prints("$TOOL dial tcp "+host, "host")
+	w.box(sandbox.Spec{Network: sandbox.HostNetwork}).prints("$TOOL dial tcp "+host, "host")
 }
 
 func TestOfflineReachesOnlyItsListener(t *testing.T) {
 	t.Parallel()
-	inEach(t, isolating, func(w world) { testOffline(w, sandbox.Spec{}) })
+	inEach(t, isolating, testOffline)
 }
 
-func testOffline(w world, spec sandbox.Spec) {
+func testOffline(w world) {
 	host := onHost(w.T, "tcp", "127.0.0.1:0")
-	spec.Network = sandbox.Offline
-	b := w.box(spec)
+	b := w.box(sandbox.Spec{Network: sandbox.Offline})
 	b.cannot("$TOOL dial tcp " + host)
 	gateway, err := b.Listen()
 	must(w.T, err)

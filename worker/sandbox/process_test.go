@@ -196,7 +196,7 @@ func TestAKilledRunLeavesNothingAfterTheNextStart(t *testing.T) {
 }
 
 func testCrash(w world, image string) {
-	live := w.box(sandbox.Spec{Image: &sandbox.Image{Name: image}})
+	live := w.box(sandbox.Spec{})
 	address := live.serve("127.0.0.1:0", "alive")
 	kill, alive := crash(w, image)
 	eventually(w.T, "its children run", alive)

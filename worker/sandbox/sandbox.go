@@ -40,6 +40,9 @@ type Sandbox struct {
 
 	mu     sync.Mutex
 	client *supervisor.Client
+
+	spareMu sync.Mutex
+	spare   []*folders
 }
 
 // Open clears what crashed runs left, and finds an isolation that works.

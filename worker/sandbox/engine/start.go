@@ -1,12 +1,14 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"encoding/csv"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -78,15 +80,19 @@ func mount(fields ...string) string {
 }
 
 // ulimits keeps podman within this process's own limits. It would ask for more,
-// and fail wherever it may not raise them, as inside another container.
-func (e *Engine) ulimits() (args []string) {
-	for name, resource := range map[string]int{"nofile": unix.RLIMIT_NOFILE, "nproc": unix.RLIMIT_NPROC} {
-		var limit unix.Rlimit
-		if e.podman && unix.Getrlimit(resource, &limit) == nil && limit.Max < 1<<22 {
-			args = append(args, fmt.Sprintf("--ulimit=%s=%d:%[2]d", name, limit.Max))
-		}
+// and fail wherever it may not raise them, as inside another container. There
+// it also lowers its own limit on processes to pid_max.
+func (e *Engine) ulimits() []string {
+	var files, processes unix.Rlimit
+	if !e.podman || unix.Getrlimit(unix.RLIMIT_NOFILE, &files) != nil || unix.Getrlimit(unix.RLIMIT_NPROC, &processes) != nil {
+		return nil
 	}
-	return args
+	text, _ := os.ReadFile("/proc/sys/kernel/pid_max")
+	pids, _ := strconv.ParseUint(strings.TrimSpace(string(text)), 10, 64)
+	return []string{
+		fmt.Sprintf("--ulimit=nofile=%d:%[1]d", min(files.Max, 1<<20)),
+		fmt.Sprintf("--ulimit=nproc=%d:%[1]d", min(uint64(processes.Max), cmp.Or(pids, 1<<15))), //nolint:unconvert // it is signed on BSD
+	}
 }
 
 // A lentSelf is this program, as a container can run it.

@@ -65,15 +65,20 @@ func Env(addr net.Addr) []string {
 // Serve answers on l until stop is called, which cuts every connection.
 func (p *Proxy) Serve(l net.Listener) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
-	server := &http.Server{
-		Handler: p, ReadHeaderTimeout: time.Minute, ErrorLog: p.forward.ErrorLog,
-		BaseContext: func(net.Listener) context.Context { return context.WithValue(ctx, servingKey{}, ctx) },
-	}
+	server := p.server(ctx)
 	go server.Serve(netutil.LimitListener(l, maxConnections)) //nolint:errcheck // it ends when stop closes it
 	return func() {
 		cancel()
 		_ = server.Close()
 		_ = l.Close()
+	}
+}
+
+// server returns one whose tunnels end with ctx.
+func (p *Proxy) server(ctx context.Context) *http.Server {
+	return &http.Server{
+		Handler: p, ReadHeaderTimeout: time.Minute, ErrorLog: p.forward.ErrorLog,
+		BaseContext: func(net.Listener) context.Context { return context.WithValue(ctx, servingKey{}, ctx) },
 	}
 }
 

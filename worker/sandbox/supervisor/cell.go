@@ -14,6 +14,7 @@ type Cell struct {
 	id     uint64
 	spec   CellSpec
 	breach atomic.Pointer[Breach]
+	known  atomic.Bool // to the supervisor
 }
 
 // A Breach is one occasion on which a cell went past a limit, and was killed.
@@ -21,7 +22,7 @@ type Breach struct{ Limit string }
 
 // NewCell returns a cell, which must be released.
 func (c *Client) NewCell(spec CellSpec) *Cell {
-	cell := &Cell{client: c, id: c.ids.Add(1), spec: spec}
+	cell := &Cell{client: c, id: lastID.Add(1), spec: spec}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.cells[cell.id] = cell
@@ -29,7 +30,8 @@ func (c *Client) NewCell(spec CellSpec) *Cell {
 }
 
 func (c *Cell) request(op op) message {
-	return message{Op: op, ID: c.client.ids.Add(1), Cell: c.id, Spec: &c.spec}
+	c.known.Store(true)
+	return message{Op: op, ID: lastID.Add(1), Cell: c.id, Spec: &c.spec}
 }
 
 // Breach returns the latest breach, or nil. It is known before the end of any
@@ -100,10 +102,13 @@ func (c *Cell) Kill() error {
 	return err
 }
 
-// Release gives up a cell that has been killed.
-func (c *Cell) Release() {
-	_ = c.client.wire.send(c.request(opRelease)) // a dead supervisor holds nothing
+// Release kills the cell and gives it up.
+func (c *Cell) Release() (err error) {
+	if c.known.Load() {
+		_, err = c.client.call(c.request(opRelease))
+	}
 	c.client.mu.Lock()
 	defer c.client.mu.Unlock()
 	delete(c.client.cells, c.id)
+	return err
 }

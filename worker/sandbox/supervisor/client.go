@@ -20,7 +20,6 @@ const answerTimeout = 2 * time.Minute
 type Client struct {
 	wire    *wire
 	process *exec.Cmd // nil for a Guest
-	ids     atomic.Uint64
 	gone    chan struct{}
 
 	mu      sync.Mutex
@@ -28,6 +27,10 @@ type Client struct {
 	running map[uint64]chan syscall.WaitStatus
 	cells   map[uint64]*Cell
 }
+
+// lastID numbers requests and cells. A new supervisor must not give a cell the
+// mark of its predecessor's dead.
+var lastID atomic.Uint64
 
 type answer struct {
 	message
@@ -85,7 +88,7 @@ func connect(w *wire, process *exec.Cmd, setup Setup) (*Client, string, error) {
 		waiting: map[uint64]chan answer{}, running: map[uint64]chan syscall.WaitStatus{}, cells: map[uint64]*Cell{},
 	}
 	go c.listen()
-	a, err := c.call(message{Op: opSetup, ID: c.ids.Add(1), Setup: &setup})
+	a, err := c.call(message{Op: opSetup, ID: lastID.Add(1), Setup: &setup})
 	if err != nil {
 		c.Close()
 		return nil, "", err

@@ -232,7 +232,7 @@ func (*guest) kill() error {
 	return nil
 }
 
-func (*guest) release() {}
+func (g *guest) release() error { return g.kill() }
 
 func (g *guest) shutdown() {
 	_ = g.kill()

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"errors"
 	"sync"
 	"syscall"
 	"time"
@@ -52,11 +53,11 @@ func (h *host) shutdown() {
 	children.byPID.Clear()
 	for deadline := time.Now().Add(killTimeout); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
 		found := killMarked(func(mark uint64) bool { return mark>>cellBits == uint64(h.run) })
-		pid := 1
+		pid, err := 1, error(nil)
 		for pid > 0 {
-			pid, _ = syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
+			pid, err = syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
 		}
-		if !found {
+		if !found || errors.Is(err, syscall.ECHILD) {
 			return
 		}
 	}
@@ -152,8 +153,9 @@ func (c *hostCell) kill() error {
 	return errImmortal
 }
 
-func (c *hostCell) release() {
+func (c *hostCell) release() error {
 	if c.confinement != nil {
 		c.confinement.release()
 	}
+	return c.kill()
 }

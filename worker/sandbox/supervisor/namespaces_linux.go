@@ -184,14 +184,15 @@ func (c *namespaceCell) usage(limit int64) (int, int64) { return namespaceUsage(
 
 func (c *namespaceCell) kill() error { return c.tell(orderKill) }
 
-func (c *namespaceCell) release() {
-	if c.tell(orderReset) != nil {
+func (c *namespaceCell) release() error {
+	if err := c.tell(orderReset); err != nil {
 		c.destroy()
-		return
+		return err
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.idle[c.spec.HostNetwork] = append(c.idle[c.spec.HostNetwork], c.slot)
+	return nil
 }
 
 // inOrder runs steps until one fails.

@@ -36,7 +36,8 @@ type cell interface {
 	// usage measures the cell. It need not be exact about memory below limit.
 	usage(limit int64) (processes int, memory int64)
 	kill() error
-	release()
+	// release kills the cell for the last time.
+	release() error
 }
 
 // killTimeout bounds the wait for killed processes, which a stuck disk can hold.
@@ -147,13 +148,11 @@ func (s *server) handle(t *tenant, m message, files []int) {
 	case m.Op == opKill:
 		err = t.cell.kill()
 	case m.Op == opRelease:
-		t.cell.release()
+		err = t.cell.release()
 		t.cell = nil
 	}
 	closeAll(files...)
-	if m.Op != opRelease {
-		s.answer(message{ID: m.ID}, err)
-	}
+	s.answer(message{ID: m.ID}, err)
 }
 
 func (s *server) answer(m message, err error, files ...int) {

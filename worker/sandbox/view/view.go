@@ -178,6 +178,9 @@ func (s Set) trace(path string) (string, error) {
 func Resolve(paths []string) []string {
 	all := Set{}
 	for _, path := range paths {
+		if path == "" {
+			continue
+		}
 		path, err := filepath.Abs(path)
 		if err == nil {
 			path, err = filepath.EvalSymlinks(path)
