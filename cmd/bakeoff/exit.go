@@ -6,6 +6,7 @@ import (
 	"syscall"
 
 	"github.com/bakeoff/bakeoff/results"
+	"github.com/bakeoff/bakeoff/worker"
 )
 
 // An exitCode is part of Bakeoff's interface; docs/ci.md lists them.
@@ -55,6 +56,8 @@ func codeOf(err error) exitCode {
 	switch {
 	case err == nil:
 		return exitOK
+	case errors.Is(err, worker.ErrPanic):
+		return exitBug
 	case errors.Is(err, context.Canceled):
 		return exitInterrupted
 	case errors.Is(err, results.ErrLocked), errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT), errors.Is(err, syscall.EROFS):

@@ -14,7 +14,7 @@ func Verify(ctx context.Context, box *sandbox.Box, task *tasks.Task, env []strin
 		return verifyHarbor(ctx, box, task, env)
 	}
 	r, err := run(ctx, box, "verifier", sandbox.Command{
-		Args: []string{task.Verifier}, Env: env, Reveal: reveal(task.Dir), Timeout: task.VerifyTimeout, Combined: true,
+		Args: []string{task.Verifier}, Env: env, Reveal: reveal(append([]string{task.Dir}, task.Linked...)...), Timeout: task.VerifyTimeout, Combined: true,
 	})
 	v := Verdict{Output: string(r.Stdout)}
 	if err != nil {

@@ -1,0 +1,85 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/bakeoff/bakeoff/analyze/render"
+	"github.com/bakeoff/bakeoff/campaign"
+	"github.com/bakeoff/bakeoff/results"
+	"github.com/bakeoff/bakeoff/worker"
+)
+
+func init() {
+	register(groupRun, "run", "Run a campaign's trials, then write and print its summary.", &runCommand{})
+}
+
+type runCommand struct {
+	Config  string `arg:"" optional:"" help:"The campaign file."`
+	Example string `placeholder:"NAME" help:"Write a built-in example, such as quickstart, to a new folder and run it."`
+	Resume  bool   `help:"Keep the stored trials that are up to date, and do only the rest."`
+	DryRun  bool   `help:"Say what would run, why, and at what cost, and run nothing."`
+	Race    bool   `help:"Drop each variant once it is beaten."`
+	trialFlags
+	Baseline string `placeholder:"FILE" help:"Use this baseline instead of the campaign's."`
+	verdictFlags
+}
+
+func (*runCommand) Help() string {
+	return `Each trial gets a fresh sandbox, the agent, then the grader, and is on disk before it is reported.
+Ctrl-C keeps all that has finished. Without --resume every trial runs anew, and those it replaces are kept.
+
+    bakeoff run --example quickstart
+    bakeoff run campaign.toml --workers 8 --resume
+    bakeoff run campaign.toml --filter model=sonnet --task fix-parser --dry-run`
+}
+
+func (c *runCommand) Validate(parsed *kong.Context) error {
+	setsWorkers := func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == "workers" }
+	if c.Example != "" && !slices.ContainsFunc(parsed.Path, setsWorkers) {
+		c.Workers = exampleWorkers
+	}
+	if (c.Config == "") == (c.Example == "") {
+		return errors.New("name a campaign file, or try --example quickstart")
+	}
+	return c.validate()
+}
+
+func (c *runCommand) Run(ctx context.Context, a *app) error {
+	var epilogue string
+	if c.Example != "" {
+		var err error
+		if epilogue, err = c.unpackExample(); err != nil {
+			return err
+		}
+	}
+	mode := worker.Fresh
+	if c.Resume {
+		mode = worker.Resume
+	}
+	r, err := c.newRun(a, c.Config, c.Baseline, mode)
+	if err != nil {
+		return err
+	}
+	r.race = c.Race || r.experiment.Campaign.Stopping.Mode == campaign.StopRace
+	if c.DryRun {
+		return c.spare(r.dryRun(ctx, documentFlags{c.Format, c.outFlag}))
+	}
+
+	summary, stopped := r.conduct(ctx)
+	if summary == nil || summary.Campaign.Stopped == results.StopInterrupted {
+		return c.spare(stopped)
+	}
+	fmt.Fprintln(a.Stderr)
+	err = c.emit(a, func(w io.Writer, style render.Style) error { return render.Summary(w, summary, c.Format, style) })
+	fmt.Fprintf(a.Stderr, "\nResults are in %s\n%s", render.Safe(r.dir), epilogue)
+	if err != nil {
+		return err
+	}
+	return c.spare(withExit(verdictCode(summary), stopped))
+}

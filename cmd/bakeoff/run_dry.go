@@ -1,0 +1,129 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/bakeoff/bakeoff/analyze/render"
+	"github.com/bakeoff/bakeoff/analyze/stats"
+	"github.com/bakeoff/bakeoff/analyze/words"
+	"github.com/bakeoff/bakeoff/results"
+	"github.com/bakeoff/bakeoff/worker"
+)
+
+// A preview is the document of run --dry-run.
+type preview struct {
+	Campaign string          `json:"campaign"`
+	Digest   string          `json:"config_hash"`
+	Tasks    int             `json:"tasks"`
+	Variants []string        `json:"variants"`
+	Repeat   int             `json:"repeat"`
+	Total    int             `json:"total_trials"`
+	ToRun    int             `json:"trials_to_run"`
+	Workers  int             `json:"workers"`
+	Steps    []worker.Step   `json:"steps"`
+	Forecast worker.Forecast `json:"forecast"`
+	// Detectable is the smallest difference in pass rate that the design would
+	// find four times in five; null if none.
+	Detectable struct {
+		TheseTasks     results.Num `json:"these_tasks"`
+		TasksLikeThese results.Num `json:"tasks_like_these"`
+	} `json:"detectable_difference"`
+}
+
+// dryRun says what the run would do. It writes nothing and calls no model.
+func (r *campaignRun) dryRun(ctx context.Context, out documentFlags) error {
+	if err := r.checkSelection(); err != nil {
+		return err
+	}
+	machine, err := r.machine()
+	if err != nil {
+		return err
+	}
+	defer func() { r.tidy(machine.Close()) }()
+	agenda, stored, err := r.plan(ctx, machine.Identify)
+	if err != nil {
+		return err
+	}
+	plan := agenda.Plan
+	p := preview{
+		Campaign: plan.Name, Digest: plan.Digest, Tasks: len(agenda.Tasks), Repeat: plan.Repeat, Total: agenda.Total(),
+		ToRun: agenda.Count(worker.ActionRun), Workers: r.flags.Workers, Steps: agenda.Steps, Forecast: agenda.Forecast(stored, r.flags.Workers),
+	}
+	for _, v := range agenda.Variants {
+		p.Variants = append(p.Variants, plan.Variants[v].Label)
+	}
+	if len(p.Variants) > 1 {
+		these, like := stats.Design{Tasks: p.Tasks, Repeat: p.Repeat, Family: stats.Pairs(len(p.Variants))}.Detectable()
+		p.Detectable.TheseTasks, p.Detectable.TasksLikeThese = results.Of(these).Round(3), results.Of(like).Round(3)
+	}
+	return out.print(r.app, p, p.describe)
+}
+
+func (p *preview) describe(d *render.Document) {
+	// These lines are as Calibra prints them, for the scripts that read them.
+	head := fmt.Sprintf("Campaign: %s\nConfig hash: %s\nTasks: %d\nVariants: %d\nRepeats: %d\nTotal trials: %d\n",
+		p.Campaign, p.Digest, p.Tasks, len(p.Variants), p.Repeat, p.Total)
+	d.Verbatim(head + "\n  " + strings.Join(p.Variants, "\n  "))
+
+	d.Heading("To do")
+	d.Table(stepTable(p.Steps, d.Verbose))
+	if p.ToRun > 0 {
+		d.Heading("Expected")
+		d.Fields(render.Field{Name: "Cost", Value: p.cost()}, render.Field{Name: "Time", Value: p.time()})
+	}
+	if len(p.Variants) > 1 {
+		d.Heading("Smallest difference that this design can detect")
+		d.Fields(
+			render.Field{Name: "On these tasks", Value: detectable(p.Detectable.TheseTasks, "none; add tasks or repeats")},
+			render.Field{Name: "On tasks like these", Value: detectable(p.Detectable.TasksLikeThese,
+				fmt.Sprintf("none; that takes at least %d tasks", stats.FewestTasks(stats.Pairs(len(p.Variants)))))},
+		)
+	}
+}
+
+// stepTable lists what is to be done and why. Unless verbose, it counts the
+// reasons past the first few together.
+func stepTable(steps []worker.Step, verbose bool) *render.Table {
+	const most = 20
+	table, rest := render.NewTable("Action", ">Trials", "Why"), 0
+	for i, step := range steps {
+		if i < most || verbose {
+			table.Row(string(step.Action), fmt.Sprint(step.Trials), step.Reason)
+		} else {
+			rest += step.Trials
+		}
+	}
+	if rest > 0 {
+		table.Row("...", fmt.Sprint(rest), "other reasons, which -v lists")
+	}
+	return table
+}
+
+func (p *preview) cost() string {
+	switch f := p.Forecast; {
+	case !f.CostUSD.Known:
+		return "unknown: a model has no price in prices.toml"
+	case f.Metered == 0:
+		return fmt.Sprintf("%s, if a trial takes %d input and %d output tokens (no earlier results to go by)",
+			render.Dollars(f.CostUSD), worker.NominalUsage.Input, worker.NominalUsage.Output)
+	default:
+		return fmt.Sprintf("about %s, from %s", render.Dollars(f.CostUSD), words.Count(f.Metered, "earlier trial"))
+	}
+}
+
+func (p *preview) time() string {
+	f, workers := p.Forecast, words.Count(p.Workers, "worker")
+	if !f.TimeS.Known {
+		return fmt.Sprintf("%s on %s, if every agent uses its whole limit", render.Seconds(results.Of(f.MaxTimeS)), workers)
+	}
+	return fmt.Sprintf("about %s of agents' time on %s, from %s", render.Seconds(f.TimeS), workers, words.Count(f.Timed, "earlier trial"))
+}
+
+func detectable(n results.Num, otherwise string) string {
+	if !n.Known {
+		return otherwise
+	}
+	return fmt.Sprintf("about %.0f points of pass rate", 100*n.Value)
+}

@@ -1,0 +1,172 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/bakeoff/bakeoff/matrix"
+	"github.com/bakeoff/bakeoff/results"
+	"github.com/bakeoff/bakeoff/worker/agent"
+	"github.com/bakeoff/bakeoff/worker/gateway"
+	"github.com/bakeoff/bakeoff/worker/grade"
+)
+
+// holdAfter is how long grading may take before the attempt is put on disk,
+// where a kill cannot lose it.
+const holdAfter = 250 * time.Millisecond
+
+// An attempt is one try at a trial: a fresh box, the agent, the grader.
+type attempt struct {
+	runner  *Runner
+	job     *Job
+	earlier []*attempt
+	*stage
+
+	trial  *results.Trial
+	detail *results.Detail
+	// cause is what ended the attempt early or kept it from a verdict.
+	cause error
+	// graderBroke says that the cause came after the agent had a fair try.
+	graderBroke bool
+}
+
+// fair reports whether the attempt says something about the agent.
+func (a *attempt) fair() bool { return a.trial.Bakeoff.Status != results.Errored }
+
+// run makes the attempt. However it goes, the trial and its detail say so.
+func (a *attempt) run(ctx context.Context, keep Keeper) {
+	a.trial, a.detail = newTrial(a.job), &results.Detail{}
+	equipment := a.runner.Machine.equip(ctx, a.job.Variant)
+	err := errors.Join(equipment.programErr, equipment.routeErr)
+	if err == nil {
+		a.stage, err = a.runner.newStage(ctx, a.job, equipment.program)
+	}
+	if err != nil {
+		a.conclude(err)
+		return
+	}
+	a.trial.Bakeoff.Sandbox, a.trial.Bakeoff.SelfReported = a.box.String(), equipment.program.SelfReported
+
+	ended := a.work(ctx, equipment)
+	if !a.job.Task.KeepServices || !leftWork(ended) {
+		if err := a.box.Kill(); err != nil {
+			ended = fmt.Errorf("end the agent's processes: %w", err)
+		}
+	}
+	a.detail.Changes, a.detail.NotKept = a.workspace.Changes()
+	a.detail.NotKept = cmp.Or(a.detail.NotKept, a.beyondWorkspace())
+	if a.conclude(ended); ended != nil && !agentsDoing(ended) {
+		return
+	}
+	a.gradeHolding(ctx, keep)
+}
+
+// agentsDoing reports whether the error that ended an attempt is the agent's own.
+func agentsDoing(err error) bool {
+	class := results.ClassOf(err)
+	return class == results.ClassTask || class == results.ClassTimeout
+}
+
+// leftWork reports whether an agent that ended so is graded on what it left.
+func leftWork(ended error) bool {
+	return ended == nil || errors.Is(ended, gateway.ErrOutOfTurns) || errors.Is(ended, agent.ErrQuit)
+}
+
+// work runs the agent, with its reviewer if it has one, and records what it
+// did. It returns what cut the agent short.
+func (a *attempt) work(ctx context.Context, e equipment) error {
+	job, recorder, log := a.job, results.NewRecorder(), &tail{}
+	session := a.runner.Meter.Open(ctx, e.route, recorder, gateway.Limits{MaxTurns: job.Variant.MaxTurns, Timeout: job.timeout()})
+	program, err := agent.Start(session.Context(), agent.Job{
+		Variant: a.variant(), Seed: job.seed(), Program: e.program, Box: a.box, Session: session, Recorder: recorder, Log: log,
+	})
+	var answer *string
+	if err == nil {
+		answer, err = a.converse(ctx, program, session, recorder)
+		a.trial.Bakeoff.Offered = program.Offered()
+		_ = program.Close() // whatever is left dies with the box's other processes
+	}
+	session.Close()
+
+	if !a.graderBroke {
+		err = cmp.Or(ctx.Err(), session.Err(), err)
+	}
+	if limit := a.box.Exceeded(); limit != nil && ctx.Err() == nil {
+		err = &results.Fault{Class: results.ClassTask, Err: fmt.Errorf("the agent %w", limit)}
+	}
+	a.describe(recorder, session, answer, err)
+	a.detail.AgentLog = log.String()
+	return err
+}
+
+// converse asks the agent, and again for as long as a reviewer sends it back.
+func (a *attempt) converse(ctx context.Context, program agent.Agent, session *gateway.Session, recorder *results.Recorder) (*string, error) {
+	reviewer, prompt := a.job.Variant.Reviewer, a.job.Task.Prompt
+	for round := 1; ; round++ {
+		text, err := program.Ask(session.Context(), prompt)
+		err = cmp.Or(session.Err(), err)
+		answer := &text
+		if err != nil {
+			answer = nil
+		}
+		if reviewer == nil || !leftWork(err) {
+			return answer, err
+		}
+
+		last := err != nil || round >= reviewer.MaxRounds
+		resume := session.Pause()
+		feedback, again, reviewErr := a.review(ctx, recorder, round, text)
+		if a.graderBroke = reviewErr != nil; a.graderBroke {
+			return answer, reviewErr
+		}
+		if last || !again {
+			return answer, err
+		}
+		resume()
+		a.trial.Calibra.Verified = nil // the next answer has yet to be judged
+		prompt = feedback
+	}
+}
+
+// review runs the reviewer once and records its verdict.
+func (a *attempt) review(ctx context.Context, recorder *results.Recorder, round int, answer string) (feedback string, again bool, err error) {
+	job, start := a.job, time.Now()
+	verdict, feedback, err := grade.Review(ctx, a.box, job.Variant.Reviewer.Command, grade.Submission{
+		Prompt: job.Task.Prompt, Answer: answer, Model: job.Identity.Model, Round: round,
+		Env: a.env, Timeout: max(job.timeout(), job.Task.VerifyTimeout),
+	})
+	id := &a.trial.Calibra
+	id.ReviewRounds, a.detail.GraderOutput = round, verdict.Output
+	event := results.Event{Type: results.EventReview, Round: round, Feedback: strings.TrimSpace(feedback)}
+	switch {
+	case err != nil:
+		id.ReviewerVerdict, event.Error = "error", err.Error()
+	case verdict.Passed:
+		id.ReviewerVerdict, id.Verified, event.ExitCode = "accepted", new(true), new(0)
+	default:
+		id.ReviewerVerdict, id.Verified, event.ExitCode, event.Error = "rejected", new(false), new(1), verdict.Reason
+	}
+	recorder.Event(start, event)
+	return feedback, !verdict.Passed && verdict.Reason == "", err
+}
+
+// gradeHolding grades the attempt, and holds it on disk if that takes a while.
+func (a *attempt) gradeHolding(ctx context.Context, keep Keeper) {
+	held, done := a.awaitingGrading(), make(chan struct{})
+	timer := time.AfterFunc(holdAfter, func() {
+		defer close(done)
+		_ = keep.Hold(held) // a precaution; if the disk is full, Put will say so
+	})
+	a.grade(ctx)
+	if !timer.Stop() {
+		<-done
+	}
+}
+
+func (j *Job) timeout() time.Duration { return cmp.Or(j.Task.Timeout, j.Variant.TimeoutS.Duration()) }
+
+func (j *Job) seed() uint32 { return matrix.Seed(j.Seed, j.Task.Name, j.Variant.Label, j.Repeat) }

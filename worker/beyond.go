@@ -1,0 +1,70 @@
+package worker
+
+import (
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/bakeoff/bakeoff/campaign"
+)
+
+// beyondWorkspace says why the workspace may not hold all that a grader sees,
+// or nothing if it does.
+func (s *stage) beyondWorkspace() string {
+	job := s.job
+	switch {
+	case job.Sandbox.Mode == campaign.SandboxContainer:
+		return "it ran in a container, whose changes outside the workspace are not kept"
+	case job.Task.KeepServices:
+		return "its services were still running when it was graded"
+	case len(job.Sandbox.AllowedDirs)+len(job.Variant.Session.AllowedDirs) > 0:
+		return "it could write to allowed_dirs, outside the workspace"
+	case s.holdsWork(s.box.Home()):
+		return "it left files in its home folder"
+	case s.holdsWork(s.box.Tmp()):
+		return "it left files in its temporary folder"
+	}
+	return ""
+}
+
+// holdsWork reports whether a folder of the box has any file but the caches and
+// the agents' own settings, which no grader can depend on.
+func (s *stage) holdsWork(dir string) bool {
+	root, rel, err := s.box.Root(dir)
+	if err != nil {
+		return true
+	}
+	defer root.Close()
+	incidental := []string{
+		".agents", ".bakeoff", ".bun", ".cache", ".claude", ".codex", ".config", ".gemini", ".local/share", ".local/state", ".npm",
+		".pi", ".swival", "Library", "claude", "codex", "gemini", "go-build", "node-compile-cache", "opencode", "pytest-of-",
+	}
+	found := false
+	err = fs.WalkDir(root.FS(), rel, func(path string, e fs.DirEntry, err error) error {
+		name := strings.TrimPrefix(path, rel+"/")
+		isIncidental := slices.ContainsFunc(incidental, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+		switch {
+		case err != nil:
+			return err
+		case e.IsDir() && isIncidental:
+			return fs.SkipDir
+		case e.IsDir() || isIncidental || isMountPoint(dir+"/"+name, e):
+			return nil
+		}
+		found = true
+		return fs.SkipAll
+	})
+	return found || err != nil
+}
+
+// isMountPoint recognises the empty file over which the sandbox showed the
+// host's file of the same path.
+func isMountPoint(path string, e fs.DirEntry) bool {
+	own, err := e.Info()
+	if err != nil || own.Size() > 0 {
+		return false
+	}
+	hosts, err := os.Stat(path)
+	return err == nil && !os.SameFile(own, hosts)
+}
