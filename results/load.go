@@ -57,11 +57,33 @@ func LoadAgainst(dir string, plan *Plan) (*Campaign, error) {
 			c.Stale = append(c.Stale, rows[i])
 		}
 	}
-	if c.Plan.Source != "" {
-		c.extendPlan()
-	}
-	c.Plan.sort(c.Rows)
+	c.arrange()
 	return c, nil
+}
+
+// Assemble makes a campaign, with no folder, of imported rows and their plan.
+func Assemble(plan *Plan, rows []Row) *Campaign {
+	c := &Campaign{Plan: plan, Rows: rows}
+	c.arrange()
+	return c
+}
+
+// arrange orders the rows, and completes a plan that has no grid.
+func (c *Campaign) arrange() {
+	if c.Plan.Source == "" {
+		c.Plan.sort(c.Rows)
+		return
+	}
+	c.extendPlan()
+	c.Plan.sort(c.Rows)
+	// Other tools number their repeats from 1, or with gaps, so they are counted.
+	start := 0
+	for i := range c.Rows {
+		if r := &c.Rows[i]; r.Variant != c.Rows[start].Variant || r.Task != c.Rows[start].Task {
+			start = i
+		}
+		c.Plan.Repeat = max(c.Plan.Repeat, i-start+1)
+	}
 }
 
 // gather packs the readable rows at the front of rows, one for each key, and
@@ -136,7 +158,6 @@ func (c *Campaign) extendPlan() {
 		if _, ok := tasks[r.Task]; !ok {
 			newTasks[r.Task] = true
 		}
-		p.Repeat = max(p.Repeat, r.Repeat+1)
 	}
 	for _, name := range slices.Sorted(maps.Keys(newTasks)) {
 		p.Tasks = append(p.Tasks, PlanTask{Name: name})

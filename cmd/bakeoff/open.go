@@ -10,6 +10,7 @@ import (
 	"github.com/bakeoff/bakeoff/analyze/words"
 	"github.com/bakeoff/bakeoff/campaign/source"
 	"github.com/bakeoff/bakeoff/results"
+	"github.com/bakeoff/bakeoff/results/convert"
 )
 
 // opened is one campaign that a command was pointed at.
@@ -20,12 +21,21 @@ type opened struct {
 }
 
 // openResults is the one way in which commands that read results open an
-// argument: a campaign's folder, a folder of them, or a summary or baseline file.
+// argument: a campaign's folder, a folder of them, a summary or baseline file, or
+// anything that import reads.
 // A file's summary is as stored, whatever the options.
 func openResults(ctx context.Context, path string, o analyze.Options) ([]opened, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, source.Cause(err))
+	}
+	if convert.Foreign(path) {
+		c, err := convert.Load(ctx, path)
+		if err != nil {
+			return nil, err
+		}
+		one, err := summarize(ctx, path, c, o)
+		return []opened{one}, err
 	}
 	if !info.IsDir() {
 		s, err := analyze.ReadSummary(path)

@@ -1,0 +1,111 @@
+// Package atif reads and writes the Agent Trajectory Interchange Format.
+package atif
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/bakeoff/bakeoff/results"
+	"github.com/bakeoff/bakeoff/results/convert/record"
+)
+
+// The sources of a step.
+const (
+	sourceAgent  = "agent"
+	sourceUser   = "user"
+	sourceSystem = "system"
+)
+
+type agent struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
+	Model   string `json:"model_name,omitempty"`
+}
+
+type step struct {
+	ID          int            `json:"step_id"`
+	Source      string         `json:"source"`
+	Timestamp   string         `json:"timestamp,omitempty"`
+	Model       string         `json:"model_name,omitempty"`
+	Message     record.Content `json:"message"`
+	Reasoning   string         `json:"reasoning_content,omitempty"`
+	ToolCalls   []toolCall     `json:"tool_calls,omitempty"`
+	Observation observation    `json:"observation,omitzero"`
+	Metrics     *metrics       `json:"metrics,omitempty"`
+	ModelCalls  *int           `json:"llm_call_count,omitempty"`
+	Copied      bool           `json:"is_copied_context,omitzero"`
+	Extra       jsontext.Value `json:"extra,omitzero"`
+}
+
+type toolCall struct {
+	ID        string         `json:"tool_call_id"`
+	Name      string         `json:"function_name"`
+	Arguments jsontext.Value `json:"arguments"`
+}
+
+type observation struct {
+	Results []result `json:"results"`
+}
+
+type result struct {
+	CallID    string         `json:"source_call_id,omitempty"`
+	Content   record.Content `json:"content"`
+	Subagents []struct {
+		Path string `json:"trajectory_path"`
+	} `json:"subagent_trajectory_ref,omitempty"`
+	Extra jsontext.Value `json:"extra,omitzero"`
+}
+
+// metrics count as ATIF does: the prompt includes the cached tokens.
+type metrics struct {
+	Prompt     results.Num `json:"prompt_tokens,omitzero"`
+	Completion results.Num `json:"completion_tokens,omitzero"`
+	Cached     results.Num `json:"cached_tokens,omitzero"`
+	Cost       results.Num `json:"cost_usd,omitzero"`
+	Extra      cacheWrites `json:"extra,omitzero"`
+}
+
+type totals struct {
+	Prompt     results.Num `json:"total_prompt_tokens,omitzero"`
+	Completion results.Num `json:"total_completion_tokens,omitzero"`
+	Cached     results.Num `json:"total_cached_tokens,omitzero"`
+	Cost       results.Num `json:"total_cost_usd,omitzero"`
+	Steps      results.Num `json:"total_steps,omitzero"`
+	Extra      cacheWrites `json:"extra,omitzero"`
+}
+
+// cacheWrites is an "extra" object, in which each producer has its own name for
+// the tokens written to the cache.
+type cacheWrites struct {
+	Anthropic results.Num `json:"cache_creation_input_tokens,omitzero"`
+	Total     results.Num `json:"total_cache_creation_input_tokens,omitzero"`
+	Creation  results.Num `json:"cache_creation_tokens,omitzero"`
+	Write     results.Num `json:"cache_write_tokens,omitzero"`
+	Input     results.Num `json:"cache_write_input_tokens,omitzero"`
+}
+
+func (c cacheWrites) tokens() results.Num {
+	return cmp.Or(c.Anthropic, c.Total, c.Creation, c.Write, c.Input)
+}
+
+func (m *metrics) usage() *results.Usage {
+	if m == nil {
+		return nil
+	}
+	return record.Disjoint(m.Prompt, m.Completion, m.Cached, m.Extra.tokens())
+}
+
+func metricsOf(u *results.Usage) *metrics {
+	if u == nil {
+		return nil
+	}
+	m := &metrics{Prompt: results.Of(u.Prompt()), Completion: results.Of(u.Output), Cached: results.Of(u.CacheRead)}
+	if u.CacheWrite > 0 {
+		m.Extra.Anthropic = results.Of(u.CacheWrite)
+	}
+	return m
+}
+
+func isVersion1(version string) bool { return strings.HasPrefix(version, "ATIF-v1.") }

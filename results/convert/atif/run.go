@@ -1,0 +1,132 @@
+package atif
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/bakeoff/bakeoff/results"
+	"github.com/bakeoff/bakeoff/results/convert/record"
+)
+
+// A run gathers the steps of one trajectory, with its continuations and
+// subagents, into a record.
+type run struct {
+	rec   *record.Record
+	agent agent
+	// final is the latest segment's totals, which cover the earlier ones.
+	final       totals
+	turn        int
+	cost        results.Num
+	unpriced    bool
+	first, last time.Time
+}
+
+// add records a step. A subagent's steps are paid for, but are not turns of the
+// conversation.
+func (r *run) add(s *step, subagent bool) error {
+	if s.Copied {
+		return nil
+	}
+	at := record.ParseTime(s.Timestamp)
+	r.span(at)
+	if !subagent {
+		r.say(s)
+	}
+	event := results.Event{Turn: r.turn, StartS: record.Between(r.first, at)}
+	if gjson.GetBytes(s.Extra, "context_management.type").Str == "compaction" {
+		event.Type = results.EventCompaction
+		return r.rec.Happen(event)
+	}
+	if s.Source != sourceAgent {
+		return nil
+	}
+	if s.ModelCalls == nil || *s.ModelCalls > 0 {
+		if !subagent {
+			r.turn++
+		}
+		event.Turn = r.turn
+		call := event
+		call.Type, call.Model, call.Usage = results.EventLLMCall, cmp.Or(s.Model, r.agent.Model), s.Metrics.usage()
+		if r.unpriced = r.unpriced || s.Metrics == nil || !s.Metrics.Cost.Known; !r.unpriced {
+			r.cost = results.Of(r.cost.Value + s.Metrics.Cost.Value)
+		}
+		if err := r.rec.Happen(call); err != nil {
+			return err
+		}
+	}
+	for _, c := range s.ToolCalls {
+		event.Type, event.Name, event.Arguments = results.EventToolCall, c.Name, json.RawMessage(c.Arguments)
+		if err := r.rec.Happen(event); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) span(at time.Time) {
+	if r.first.IsZero() {
+		r.first = at
+	}
+	if at.After(r.last) {
+		r.last = at
+	}
+}
+
+func (r *run) say(s *step) {
+	m := results.Message{Role: results.RoleSystem, Text: s.Message.Text, Thinking: cmp.Or(s.Reasoning, s.Message.Thinking)}
+	switch s.Source {
+	case sourceAgent:
+		m.Role = results.RoleAssistant
+	case sourceUser:
+		m.Role = results.RoleUser
+	}
+	for _, c := range s.ToolCalls {
+		_ = c.Arguments.Compact() // it was checked as it was read
+		m.ToolCalls = append(m.ToolCalls, results.ToolCall{ID: c.ID, Name: c.Name, Arguments: string(c.Arguments)})
+	}
+	r.rec.Say(m)
+	for _, o := range s.Observation.Results {
+		if o.Content.Text != "" || o.CallID != "" {
+			r.rec.Say(results.Message{Role: results.RoleTool, Text: o.Content.Text, ToolCallID: o.CallID, IsError: gjson.GetBytes(o.Extra, "is_error").Bool()})
+		}
+	}
+}
+
+// total sets the record's figures. The stated totals win unless the steps add up
+// to more, as they do when the totals leave out a segment or a subagent.
+func (r *run) total() {
+	rec := r.rec
+	rec.Tally()
+	if !slices.ContainsFunc(rec.Timeline, func(e results.Event) bool { return e.Type == results.EventToolCall }) {
+		// Many agents put their commands in the message, where none can be counted.
+		rec.Stats.ToolCalls, rec.Stats.ToolSuccesses, rec.Stats.ToolFailures, rec.Stats.ToolTimeS = results.Num{}, results.Num{}, results.Num{}, results.Num{}
+	}
+	var written int64
+	for _, e := range rec.Timeline {
+		if e.Usage != nil {
+			written += e.Usage.CacheWrite
+		}
+	}
+	summed, _ := results.Bill(rec.Timeline, nil)
+	rec.Usage = record.Disjoint(r.final.Prompt, r.final.Completion, r.final.Cached, cmp.Or(r.final.Extra.tokens(), results.Of(written)))
+	if rec.Usage == nil || summed != nil && summed.Total() >= rec.Usage.Total() && summed.CacheRead >= rec.Usage.CacheRead && summed.CacheWrite >= rec.Usage.CacheWrite {
+		rec.Usage = summed
+	}
+	if rec.CostUSD = r.final.Cost; !r.unpriced && r.cost.Known && (!rec.CostUSD.Known || r.cost.Round(9).Value > rec.CostUSD.Round(9).Value) {
+		rec.CostUSD = r.cost.Round(10)
+	}
+	if rec.Started = r.first; r.last.After(r.first) {
+		rec.WallTimeS = record.Between(r.first, r.last)
+	}
+}
+
+// identify names a trial that has nothing but its trajectory: its task is its prompt.
+func (r *run) identify(id string) {
+	rec := r.rec
+	rec.ID, rec.Variant = "atif:"+id, record.Arm(r.agent.Name, r.agent.Version, r.agent.Model)
+	rec.Task.Name = rec.TaskFromPrompt(id)
+}

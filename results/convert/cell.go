@@ -1,0 +1,105 @@
+package convert
+
+import (
+	"slices"
+
+	"github.com/bakeoff/bakeoff/campaign/source"
+	"github.com/bakeoff/bakeoff/results"
+)
+
+type cellKey struct{ variant, task string }
+
+// A cell is the trials of one variant on one task.
+type cell struct {
+	trials []held
+	// byRepeat and byID hold a trial's index plus one, once there are too
+	// many to search.
+	byRepeat map[int]int
+	byID     map[string]int
+	// counted is how many rows without a repeat this import has met, and next
+	// is past every repeat that is taken.
+	counted, next int
+}
+
+// held is what a merger remembers of a trial.
+type held struct {
+	repeat  int
+	id      string
+	figures figures
+	// met is where this import met the trial, if it has.
+	met source.Place
+}
+
+// figures are enough of a trial to tell it from another.
+type figures struct {
+	status                       results.Status
+	cost, seconds, turns, tokens results.Num
+	output                       int64
+}
+
+func figuresOf(r *results.Row) figures {
+	f := figures{status: r.Status, cost: r.CostUSD, seconds: r.WallTimeS, turns: r.Turns, tokens: r.PromptTokens}
+	if r.Usage != nil {
+		f.output = r.Usage.Output
+	}
+	return f
+}
+
+// supersedes reports whether f is a later state of the same trial than g: an error
+// was retried, an ungraded trial was scored, or more of its calls came in.
+func (f figures) supersedes(g figures) bool {
+	return f.progress() > g.progress() || f.status == g.status && f.tokens.Value > g.tokens.Value
+}
+
+func (f figures) progress() int {
+	switch f.status {
+	case results.Errored:
+		return 0
+	case results.Ungraded:
+		return 1
+	}
+	return 2
+}
+
+func (c *cell) withID(id string) *held {
+	if c.byID == nil {
+		return c.at(slices.IndexFunc(c.trials, func(h held) bool { return h.id == id }))
+	}
+	return c.at(c.byID[id] - 1)
+}
+
+func (c *cell) withRepeat(repeat int) *held {
+	if c.byRepeat == nil {
+		return c.at(slices.IndexFunc(c.trials, func(h held) bool { return h.repeat == repeat }))
+	}
+	return c.at(c.byRepeat[repeat] - 1)
+}
+
+func (c *cell) at(i int) *held {
+	if i < 0 {
+		return nil
+	}
+	return &c.trials[i]
+}
+
+func (c *cell) add(h held) {
+	const searchable = 32
+	c.trials, c.next = append(c.trials, h), max(c.next, h.repeat+1)
+	if len(c.trials) < searchable {
+		return
+	}
+	if c.byID == nil {
+		c.byID, c.byRepeat = map[string]int{}, map[int]int{}
+	}
+	for i := len(c.byRepeat); i < len(c.trials); i++ {
+		c.byID[c.trials[i].id], c.byRepeat[c.trials[i].repeat] = i+1, i+1
+	}
+}
+
+func (c *cell) replace(old *held, h held) {
+	if c.byID != nil {
+		delete(c.byID, old.id)
+		c.byID[h.id] = c.byRepeat[h.repeat]
+	}
+	*old = h
+}

@@ -1,0 +1,216 @@
+package inspect
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
+
+	"github.com/bakeoff/bakeoff/campaign/source"
+	"github.com/bakeoff/bakeoff/results"
+	"github.com/bakeoff/bakeoff/results/convert/record"
+)
+
+// A sample is one epoch of one sample, or its summary, as it is read.
+type sample struct {
+	rec *record.Record
+
+	id                  string
+	epoch               int
+	target              string
+	scores              []score
+	usage               map[string]usage
+	failure, limit      string
+	invalid, unfinished bool
+	total, working      results.Num
+	// shortened is set for a summary, whose input is not the whole.
+	shortened bool
+
+	replies, toolCalls int
+	sawMessages        bool
+	events
+	attachments
+}
+
+type message struct {
+	Role      string         `json:"role"`
+	Content   record.Content `json:"content"`
+	ToolCalls []struct {
+		ID        string         `json:"id"`
+		Function  string         `json:"function"`
+		Arguments jsontext.Value `json:"arguments"`
+	} `json:"tool_calls"`
+	// ToolCallID is a list on a user message that carries tools' images.
+	ToolCallID jsontext.Value `json:"tool_call_id"`
+	Error      *struct {
+		Message string `json:"message"`
+	} `json:"error"`
+}
+
+func (l *log) newSample(at source.Place) *sample {
+	return &sample{rec: &record.Record{Place: at}, events: events{old: l.inputIncludesCache()}}
+}
+
+func (sm *sample) member() string { return fmt.Sprintf("samples/%s_epoch_%d.json", sm.id, sm.epoch) }
+
+func (l *log) readSample(s *record.Stream, at source.Place) error {
+	sm := l.newSample(at)
+	misfit, err := s.Try(func() error { return sm.decode(s) })
+	if err != nil {
+		return err
+	} else if misfit != nil {
+		l.sink.Reject(at, misfit)
+		return nil
+	}
+	return l.take(sm)
+}
+
+// decode reads a sample a message and an event at a time, since one sample can
+// be larger than memory.
+func (sm *sample) decode(s *record.Stream) error {
+	return s.Object(func(key string) error {
+		switch key {
+		case "epoch":
+			return s.Decode(&sm.epoch)
+		case "input":
+			return sm.decodeInput(s)
+		case "messages":
+			sm.sawMessages = true
+			return s.Array(func() error { return sm.decodeMessage(s) })
+		case "events":
+			return s.Array(func() error { return sm.decodeEvent(s, sm.rec) })
+		case "attachments":
+			return s.Object(func(key string) error { return sm.decodeAttachment(s, key, !sm.sawMessages) })
+		case "scores":
+			return s.Object(func(name string) error { return sm.decodeScore(s, name) })
+		case "model_usage":
+			return s.Decode(&sm.usage)
+		case "total_time":
+			return s.Decode(&sm.total)
+		case "working_time":
+			return s.Decode(&sm.working)
+		case "id", "target", "started_at", "error", "limit", "invalidation", "completed":
+			raw, err := s.Raw()
+			sm.set(key, gjson.ParseBytes(raw))
+			return err
+		}
+		return nil
+	})
+}
+
+// set reads the fields whose type depends on the version, or on whether this is a summary.
+func (sm *sample) set(key string, value gjson.Result) {
+	switch key {
+	case "id":
+		sm.id = value.String()
+	case "target":
+		sm.target = source.Digest(value.Get("@ugly").String())
+	case "started_at":
+		sm.rec.Started = record.ParseTime(value.Str)
+	case "error":
+		if sm.failure = value.Str; value.IsObject() {
+			sm.failure = cmp.Or(value.Get("message").Str, "the sample ended in an error")
+		}
+	case "limit":
+		sm.limit = cmp.Or(value.Str, value.Get("type").Str)
+	case "invalidation":
+		sm.invalid = value.IsObject()
+	case "completed":
+		sm.unfinished = value.Type == gjson.False
+	}
+}
+
+func (sm *sample) decodeInput(s *record.Stream) error {
+	if s.Kind() != '[' {
+		defer func() { sm.want(sm.rec.Prompt) }()
+		return s.Decode(&sm.rec.Prompt)
+	}
+	return s.Array(func() error {
+		var m message
+		err := s.Decode(&m)
+		if m.Role == results.RoleUser { // those before the last are examples
+			sm.rec.Prompt = m.Content.Text
+			sm.want(m.Content.Text)
+		}
+		return err
+	})
+}
+
+func (sm *sample) decodeMessage(s *record.Stream) error {
+	var m message
+	if err := s.Decode(&m); err != nil {
+		return err
+	}
+	out := results.Message{Role: m.Role, Text: m.Content.Text, Thinking: m.Content.Thinking, IsError: m.Error != nil}
+	if m.Role == results.RoleTool {
+		out.ToolCallID = gjson.ParseBytes(m.ToolCallID).Str
+	} else if m.Role == results.RoleAssistant {
+		sm.replies++
+	}
+	if m.Error != nil {
+		out.Text = strings.TrimSpace(out.Text + "\n" + m.Error.Message)
+	}
+	for _, c := range m.ToolCalls {
+		_ = c.Arguments.Compact() // it was checked as it was read
+		out.ToolCalls = append(out.ToolCalls, results.ToolCall{ID: c.ID, Name: c.Function, Arguments: string(c.Arguments)})
+		sm.toolCalls++
+		sm.want(string(c.Arguments))
+	}
+	sm.want(out.Text)
+	sm.want(out.Thinking)
+	sm.rec.Say(out)
+	return nil
+}
+
+// take completes a sample's record and hands it on.
+func (l *log) take(sm *sample) error {
+	rec := sm.rec
+	if err := l.judge(sm); err != nil {
+		l.sink.Reject(rec.Place, fmt.Errorf("sample %s, epoch %d: %w", record.Clip(sm.id, 100), sm.epoch, err))
+		return nil
+	}
+	l.identify(rec, sm.id, sm.epoch)
+	sm.resolve(rec)
+	if !sm.shortened {
+		rec.Task.Digest = source.Digest(rec.Prompt, sm.target)
+	}
+	if rec.Tally(); len(rec.Timeline) == 0 && sm.replies > 0 {
+		rec.Stats.Turns, rec.Stats.ToolCalls = results.Of(sm.replies), results.Of(sm.toolCalls)
+	} else if rec.Stats.ToolCalls.Value < float64(sm.toolCalls) {
+		// A bridged agent runs its own tools, which leave no events.
+		s := rec.Stats
+		s.ToolCalls, s.ToolSuccesses, s.ToolFailures, s.ToolTimeS = results.Of(sm.toolCalls), results.Num{}, results.Num{}, results.Num{}
+	}
+	rec.Usage, rec.CostUSD = l.bill(sm)
+	// Working time leaves out waiting on the provider, as Bakeoff's own clock does.
+	rec.WallTimeS = cmp.Or(sm.working, sm.total)
+	return l.sink.Take(rec)
+}
+
+// judge gives the record its status.
+func (l *log) judge(sm *sample) error {
+	rec := sm.rec
+	switch rec.Outcome = results.OutcomeSuccess; {
+	case sm.id == "" || sm.epoch < 0 || sm.epoch > record.MaxEvents:
+		return errors.New("has no id, or an epoch that cannot be")
+	case sm.failure != "":
+		rec.Outcome = results.OutcomeError
+		if rec.Break(results.ClassInfra, sm.failure); sm.callFailed {
+			rec.Evidence.Class = results.ClassProvider
+		}
+		return nil
+	case sm.invalid:
+		rec.Break(results.ClassInfra, "the sample was invalidated")
+		return nil
+	case sm.unfinished && len(sm.scores) == 0:
+		return errors.New("is unfinished")
+	case sm.limit == "time" || sm.limit == "working":
+		rec.Outcome, rec.Evidence.Class = results.OutcomeError, results.ClassTimeout
+	case sm.limit != "":
+		rec.Outcome = results.OutcomeExhausted
+	}
+	return l.grade(sm)
+}

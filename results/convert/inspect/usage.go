@@ -1,0 +1,76 @@
+package inspect
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/bakeoff/bakeoff/results"
+	"github.com/bakeoff/bakeoff/results/convert/record"
+)
+
+// usage counts as Inspect does: Input excludes the cache, except in old logs.
+type usage struct {
+	Input      results.Num `json:"input_tokens"`
+	Output     results.Num `json:"output_tokens"`
+	Total      results.Num `json:"total_tokens"`
+	CacheRead  results.Num `json:"input_tokens_cache_read"`
+	CacheWrite results.Num `json:"input_tokens_cache_write"`
+	Cost       results.Num `json:"total_cost"`
+}
+
+func usageOf(v gjson.Result) usage {
+	get := func(key string) results.Num { return record.Figure(v.Get(key)) }
+	return usage{get("input_tokens"), get("output_tokens"), get("total_tokens"), get("input_tokens_cache_read"), get("input_tokens_cache_write"), get("total_cost")}
+}
+
+// plus returns u with v added sign times. The cost is unknown if either has
+// tokens without one.
+func (u usage) plus(v usage, sign float64) usage {
+	if !v.Input.Known {
+		return u
+	} else if !u.Input.Known && sign > 0 {
+		return v
+	}
+	add := func(a, b results.Num) results.Num { return results.Of(max(a.Value+sign*b.Value, 0)) }
+	sum := usage{add(u.Input, v.Input), add(u.Output, v.Output), add(u.Total, v.Total), add(u.CacheRead, v.CacheRead), add(u.CacheWrite, v.CacheWrite), results.Num{}}
+	if u.Cost.Known && v.Cost.Known {
+		sum.Cost = add(u.Cost, v.Cost).Round(10)
+	}
+	return sum
+}
+
+// disjoint returns the usage in Bakeoff's terms. In an old log, a total that has
+// no room for the cached tokens shows that the input included them.
+func (u usage) disjoint(old bool) *results.Usage {
+	prompt := u.Input
+	if !old || u.Total != u.Input.Add(u.Output) {
+		prompt = prompt.Add(results.Of(u.CacheRead.Value + u.CacheWrite.Value))
+	}
+	return record.Disjoint(prompt, u.Output, u.CacheRead, u.CacheWrite)
+}
+
+// bill returns what the solver spent. A sample's usage covers its judges too,
+// which are no cost of the variant.
+func (l *log) bill(sm *sample) (*results.Usage, results.Num) {
+	var total usage
+	var tokens *results.Usage
+	byModel := sm.usage
+	if len(byModel) == 0 {
+		byModel, sm.judged = sm.solved, nil
+	}
+	for _, model := range slices.Sorted(maps.Keys(byModel)) {
+		_, solving := sm.solved[model]
+		_, judging := sm.judged[model]
+		if !solving && model != l.eval.Model && (len(byModel) > 1 || judging) {
+			continue
+		}
+		own := byModel[model].plus(sm.judged[model], -1)
+		if u := own.disjoint(sm.old); u != nil {
+			total, tokens = total.plus(own, 1), new(cmp.Or(tokens, &results.Usage{}).Add(*u))
+		}
+	}
+	return tokens, total.Cost
+}

@@ -1,0 +1,165 @@
+package convert
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bakeoff/bakeoff/campaign/source"
+	"github.com/bakeoff/bakeoff/results/convert/record"
+	"github.com/bakeoff/bakeoff/results/convert/table"
+)
+
+// A format is what a file turns out to be. Its content decides, not its name.
+type format int
+
+const (
+	unknown format = iota
+	broken
+	native // a trial, summary or baseline of Bakeoff's or Calibra's
+	csvTable
+	jsonTable
+	parquetTable
+	harborTrial
+	harborJob
+	harborConfig
+	atifObject
+	atifLines
+	inspectArchive
+	inspectJSON
+	traceDocuments
+	traceSpans
+)
+
+// A sniffer tells the formats apart, reading no more of a file than it must.
+type sniffer struct {
+	options record.Options
+	stream  *record.Stream
+}
+
+// errDecided ends the reading of a file whose format is known.
+var errDecided = errors.New("decided")
+
+// sniff gives a file's format. A file that the user named gets the benefit of
+// the doubt as a table, so that the error can say which column it lacks.
+func (s *sniffer) sniff(path string, named bool) input {
+	in := input{path: path, named: named}
+	if in.format, in.err = s.format(path, named); in.err != nil {
+		in.format = broken
+	}
+	return in
+}
+
+func (s *sniffer) format(path string, named bool) (format, error) {
+	f, err := record.Open(path)
+	if err != nil {
+		return broken, err
+	}
+	defer f.Close()
+	text := bufio.NewReader(source.Text(f))
+	head, _ := text.Peek(text.Size())
+	start, extension := bytes.TrimSpace(head), strings.ToLower(filepath.Ext(path))
+	switch {
+	case extension == ".xlsx", extension == ".xls", extension == ".ods", extension == ".numbers":
+		return broken, errors.New("a workbook cannot be read; save the sheet as CSV")
+	case bytes.HasPrefix(head, []byte("PK\x03\x04")), extension == ".eval":
+		return inspectArchive, nil
+	case bytes.HasPrefix(head, []byte("PAR1\x15")), extension == ".parquet":
+		return parquetTable, nil
+	case bytes.HasPrefix(head, []byte("\x1f\x8b")), bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")):
+		return broken, errors.New("the file is compressed; unpack it first")
+	case extension != ".csv" && extension != ".tsv" && len(start) > 0 && (start[0] == '{' || start[0] == '['),
+		extension == ".json", extension == ".jsonl", extension == ".ndjson":
+		return s.json(path, text, named)
+	case named || table.IsCSV(text, s.options):
+		return csvTable, nil
+	}
+	return unknown, nil
+}
+
+// json goes by the keys of the file's first object.
+func (s *sniffer) json(path string, text io.Reader, named bool) (format, error) {
+	if s.stream == nil {
+		s.stream = record.NewStream(path, text)
+	}
+	s.stream.Reset(path, text)
+	found, keys, listed := unknown, []string(nil), s.stream.Kind() == '['
+	err := s.stream.Each(func() error {
+		if s.stream.Kind() != '{' {
+			_, err := s.stream.Raw()
+			return cmp.Or(err, errDecided)
+		}
+		return cmp.Or(s.stream.Object(func(key string) error {
+			keys = append(keys, record.Clip(key, record.MaxName))
+			if found = s.member(keys); found != unknown || len(keys) > record.MaxKeys {
+				return errDecided
+			}
+			return nil
+		}), errDecided)
+	})
+	has := func(key string) bool { return slices.Contains(keys, key) }
+	damaged := err != nil && !errors.Is(err, errDecided)
+	switch {
+	case found != unknown:
+		return found, nil
+	case table.IsRow(keys, s.options) && (has("passed") || has("status") || s.options.Columns["passed"] != ""):
+		return jsonTable, nil
+	case damaged && named && strings.EqualFold(filepath.Ext(path), ".jsonl"):
+		return jsonTable, nil // which rejects a broken line and reads on
+	case damaged:
+		return broken, s.stream.Explain(err)
+	case has("trial_name"):
+		return harborConfig, nil
+	case has("timeline") && (has("result") || has("stats")), has("variants") && has("trials"):
+		return native, nil
+	case has("run_type") && has("id"), has("spanId"), has("span_id") && has("trace_id"),
+		has("traceId") && has("startTime"), has("context") && has("start_time"):
+		return traceSpans, nil
+	case named && len(keys) > 0 && (!strings.EqualFold(filepath.Ext(path), ".json") || listed):
+		return jsonTable, nil
+	}
+	return unknown, nil
+}
+
+// member returns the format that the last of keys and its value give away.
+func (s *sniffer) member(keys []string) format {
+	key, kind := keys[len(keys)-1], s.stream.Kind()
+	switch key {
+	case "calibra":
+		return when(kind == '{', native)
+	case "variants":
+		return when(kind == '[' && slices.Contains(keys, "campaign"), native)
+	case "eval":
+		return when(kind == '{', inspectJSON)
+	case "n_total_trials":
+		return harborJob
+	case "task_name", "trial_name":
+		return when(slices.Contains(keys, "task_name") && slices.Contains(keys, "trial_name"), harborTrial)
+	case "resourceSpans", "resource_spans", "batches", "spans", "observations":
+		return when(kind == '[', traceDocuments)
+	case "data", "items", "runs":
+		return when(kind == '[' && !slices.Contains(keys, "task"), traceDocuments)
+	case "schema_version":
+		var version any
+		_ = s.stream.Decode(&version) // the next read fails too
+		text, _ := version.(string)
+		return when(strings.HasPrefix(text, "ATIF"), atifObject)
+	case "type":
+		var kind any
+		_ = s.stream.Decode(&kind)
+		return when(kind == "meta" || kind == "event" && len(keys) == 1, atifLines)
+	}
+	return unknown
+}
+
+func when(condition bool, f format) format {
+	if condition {
+		return f
+	}
+	return unknown
+}

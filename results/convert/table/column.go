@@ -1,0 +1,134 @@
+package table
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/bakeoff/bakeoff/results"
+)
+
+// A column ties a name to a field of Row, for reading and writing alike.
+type column struct {
+	name string
+	// field returns a *string, *results.Num, *bool or **bool.
+	field func(*Row) any
+	// whole is set for a count.
+	whole bool
+	// names are the headers that mean this column in anyone's table; the first
+	// is also the name of its flag. A column without them is read only from
+	// Bakeoff's exports, as the same word may mean something else elsewhere.
+	names []string
+}
+
+// The prefixes of the columns that an export has for each dimension and score.
+const (
+	dimensionPrefix = "dimension_"
+	scorePrefix     = "score_"
+)
+
+// exportMark is the column by which an export is known.
+const exportMark = "grader_fingerprint"
+
+var columns = sync.OnceValue(func() []column {
+	return []column{
+		{name: "variant", field: func(r *Row) any { return &r.variant.Label }, names: []string{"variant"}},
+		{name: "task", field: func(r *Row) any { return &r.task.Name }, names: []string{"task"}},
+		{name: "repeat", field: func(r *Row) any { return &r.repeat }, whole: true, names: []string{"repeat"}},
+		{name: "passed", field: func(r *Row) any { return &r.passed }, names: []string{"passed"}},
+		{name: "status", field: func(r *Row) any { return &r.status }, names: []string{"status"}},
+		{name: "cost_usd", field: func(r *Row) any { return &r.cost }, names: []string{"cost", "costusd", "costinusd"}},
+		{name: "tokens", field: func(r *Row) any { return &r.tokens }, whole: true, names: []string{"tokens", "totaltokens"}},
+		{name: "turns", field: func(r *Row) any { return &r.stats.Turns }, whole: true, names: []string{"turns"}},
+		{name: "seconds", field: func(r *Row) any { return &r.seconds }, names: []string{"seconds", "walltimes", "durations", "times"}},
+		{name: "input_tokens", field: func(r *Row) any { return &r.input }, whole: true, names: []string{"inputtokens"}},
+		{name: "output_tokens", field: func(r *Row) any { return &r.output }, whole: true, names: []string{"outputtokens"}},
+		{name: "cache_read_tokens", field: func(r *Row) any { return &r.cacheRead }, whole: true, names: []string{"cachereadtokens"}},
+		{name: "cache_write_tokens", field: func(r *Row) any { return &r.cacheWrite }, whole: true, names: []string{"cachewritetokens"}},
+		{name: "prompt_tokens", field: func(r *Row) any { return &r.prompt }, whole: true},
+		{name: "verified", field: func(r *Row) any { return &r.verified }},
+		{name: "failure_class", field: func(r *Row) any { return &r.class }},
+		{name: "outcome", field: func(r *Row) any { return &r.outcome }},
+		{name: "tool_calls", field: func(r *Row) any { return &r.stats.ToolCalls }, whole: true},
+		{name: "tool_failures", field: func(r *Row) any { return &r.stats.ToolFailures }, whole: true},
+		{name: "compactions", field: func(r *Row) any { return &r.stats.Compactions }, whole: true},
+		{name: "guardrails", field: func(r *Row) any { return &r.stats.Guardrails }, whole: true},
+		{name: "review_rounds", field: func(r *Row) any { return &r.stats.ReviewRounds }, whole: true},
+		{name: "llm_seconds", field: func(r *Row) any { return &r.stats.LLMTimeS }},
+		{name: "tool_seconds", field: func(r *Row) any { return &r.stats.ToolTimeS }},
+		{name: "attempts", field: func(r *Row) any { return &r.attempts }, whole: true},
+		{name: "redraws", field: func(r *Row) any { return &r.redraws }, whole: true},
+		{name: "tools", field: func(r *Row) any { return &r.tools }},
+		{name: "skills_used", field: func(r *Row) any { return &r.skills }},
+		{name: "agent", field: func(r *Row) any { return &r.variant.Agent }},
+		{name: "agent_version", field: func(r *Row) any { return &r.variant.AgentVersion }},
+		{name: "provider", field: func(r *Row) any { return &r.variant.Provider }},
+		{name: "model", field: func(r *Row) any { return &r.variant.Model }},
+		{name: "simulated", field: func(r *Row) any { return &r.simulated }},
+		{name: "self_reported", field: func(r *Row) any { return &r.selfReported }},
+		{name: "proposed", field: func(r *Row) any { return &r.task.Proposed }},
+		{name: "task_tags", field: func(r *Row) any { return &r.tags }},
+		{name: "task_digest", field: func(r *Row) any { return &r.task.Digest }},
+		{name: "grader_digest", field: func(r *Row) any { return &r.task.GraderDigest }},
+		{name: "variant_digest", field: func(r *Row) any { return &r.variant.Digest }},
+		{name: "agent_fingerprint", field: func(r *Row) any { return &r.fingerprint.Agent }},
+		{name: exportMark, field: func(r *Row) any { return &r.fingerprint.Grader }},
+		{name: "source_id", field: func(r *Row) any { return &r.id }},
+	}
+})
+
+// A Schema is the columns of one campaign's export.
+type Schema struct {
+	columns []column
+}
+
+// NewSchema returns the usual columns, then the campaign's dimensions and scores.
+func NewSchema(c *results.Campaign) Schema {
+	all := slices.Clone(columns())
+	for _, name := range c.Plan.Dimensions {
+		all = append(all, column{name: dimensionPrefix + name, field: func(r *Row) any { return new(r.variant.Dimensions[name]) }})
+	}
+	scores := map[string]bool{}
+	for i := range c.Rows {
+		for _, s := range c.Rows[i].Scores {
+			scores[s.Name] = true
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(scores)) {
+		all = append(all, column{name: scorePrefix + name, field: func(r *Row) any {
+			value, known := r.scores[name]
+			return &results.Num{Value: value, Known: known}
+		}})
+	}
+	return Schema{all}
+}
+
+// value returns the column's cell as a string, float64 or bool, or nil.
+func (c column) value(r *Row) any {
+	switch field := c.field(r).(type) {
+	case *string:
+		if *field != "" {
+			return *field
+		}
+	case *results.Num:
+		if field.Known {
+			return field.Value
+		}
+	case *bool:
+		return *field
+	case **bool:
+		if *field != nil {
+			return **field
+		}
+	}
+	return nil
+}
+
+// numeric reports whether the column's cells may be numbers.
+func (c column) numeric() bool {
+	_, text := c.field(&blankRow).(*string)
+	return !text
+}
+
+// blankRow is never written: it tells the type of a column's field.
+var blankRow Row

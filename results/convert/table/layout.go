@@ -1,0 +1,196 @@
+package table
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/bakeoff/bakeoff/results"
+	"github.com/bakeoff/bakeoff/results/convert/record"
+)
+
+// A layout says what each cell of a row means.
+type layout struct {
+	header []string
+	// columns has an entry for each header; it is nil for one that is unused.
+	columns []*column
+	// marks has the decimal mark of each column, or 0 where it is in doubt.
+	marks    []byte
+	exported bool
+	options  record.Options
+}
+
+// fold reduces a header to its letters and digits: "Cost (USD)" is "costusd".
+func fold(header string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, header)
+}
+
+// newLayout matches a header to the known columns. It returns the names of
+// those that are needed and missing, if any.
+func newLayout(header []string, o record.Options) (l *layout, missing []string, err error) {
+	l = &layout{
+		header: header, columns: make([]*column, len(header)), marks: slices.Repeat([]byte{'.'}, len(header)),
+		exported: slices.Contains(header, exportMark), options: o,
+	}
+	folded := make([]string, len(header))
+	for i, h := range header {
+		folded[i] = fold(h)
+	}
+	found := map[string]bool{"variant": o.Variant != "", "task": o.Task != ""}
+	// What the user mapped is placed first, so that it wins over a usual name.
+	for _, mapped := range []bool{true, false} {
+		for i := range columns() {
+			c := &columns()[i]
+			names := c.names
+			if l.exported {
+				names = []string{fold(c.name)}
+			}
+			if (c.mapped(o) != "") != mapped {
+				continue
+			} else if mapped {
+				names = []string{fold(c.mapped(o))}
+			}
+			placed, twice := l.place(c, names, folded)
+			if twice != nil {
+				err = twice
+			}
+			found[c.name] = found[c.name] || placed
+			if mapped && !placed {
+				missing = append(missing, c.names[0])
+			}
+		}
+	}
+	found["passed"] = found["passed"] || found["status"]
+	for _, name := range []string{"variant", "task", "passed"} {
+		if !found[name] && !slices.Contains(missing, name) {
+			missing = append(missing, name)
+		}
+	}
+	return l, missing, err
+}
+
+// mapped returns the header that the user gave for the column, if any.
+func (c *column) mapped(o record.Options) string {
+	if len(c.names) == 0 {
+		return ""
+	}
+	return o.Columns[c.names[0]]
+}
+
+// place gives c the header that has the first of its names to occur.
+func (l *layout) place(c *column, names, folded []string) (placed bool, err error) {
+	for _, name := range names {
+		if i := slices.Index(folded, name); i >= 0 && l.columns[i] == nil {
+			l.columns[i] = c
+			if slices.Contains(folded[i+1:], name) {
+				err = fmt.Errorf("two columns are named %q; rename one", l.header[i])
+			}
+			return true, err
+		}
+	}
+	return false, nil
+}
+
+// lacks explains that a header is without the missing columns.
+func (l *layout) lacks(missing []string) error {
+	var names, flags []string
+	for _, name := range missing {
+		flags = append(flags, "--"+name+"-column")
+		if mapped := l.options.Columns[name]; mapped != "" {
+			name = mapped
+		}
+		names = append(names, fmt.Sprintf("%q", name))
+	}
+	return fmt.Errorf("no column %s among %s; name the one to use with %s",
+		strings.Join(names, " or "), record.Clip(strings.Join(l.header, ", "), 300), strings.Join(flags, " and "))
+}
+
+// unused lists the headers that mean nothing to Bakeoff.
+func (l *layout) unused() string {
+	var names []string
+	for i, h := range l.header {
+		if l.columns[i] == nil && !l.exported && strings.TrimSpace(h) != "" {
+			names = append(names, h)
+		}
+	}
+	return record.Clip(strings.Join(names, ", "), 300)
+}
+
+// read turns a row's cells into a record.
+func (l *layout) read(cells []string) (*record.Record, error) {
+	row := &Row{}
+	errored, hasPassed := false, false
+	for i, c := range l.columns {
+		hasPassed = hasPassed || c != nil && c.name == "passed"
+		if i >= len(cells) || c == nil && !l.exported {
+			continue
+		}
+		text := cells[i]
+		if !l.exported {
+			text = strings.TrimSpace(text)
+		}
+		var err error
+		switch {
+		case !utf8.ValidString(text):
+			err = fmt.Errorf("is not UTF-8 text; save the file as CSV UTF-8")
+		case c == nil:
+			err = row.setExtra(l.header[i], text, l.marks[i])
+		case c.name == "passed" && statusOf(text) == results.Errored:
+			errored = true
+		default:
+			err = l.set(c.field(row), text, l.marks[i], c.whole)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s %q %w", strings.TrimSpace(l.header[i]), record.Clip(text, 60), err)
+		}
+	}
+	if errored {
+		row.status = string(results.Errored)
+	} else if !hasPassed && !blank(row.status) && statusOf(row.status) == "" {
+		return nil, fmt.Errorf("status %q is not passed, failed, errored or ungraded", record.Clip(row.status, 60))
+	}
+	return row.record(l.exported)
+}
+
+func (l *layout) set(field any, text string, mark byte, whole bool) (err error) {
+	switch field := field.(type) {
+	case *string:
+		*field = strings.Clone(text)
+	case *results.Num:
+		if *field, err = number(text, mark, whole); err == nil && record.Amount(*field) != *field {
+			err = errRange
+		}
+	case *bool:
+		*field = statusOf(text) == results.Passed
+	case **bool:
+		*field, err = Verdict(text, mark, l.options)
+	}
+	return err
+}
+
+// setExtra reads a cell of an export's dimension and score columns.
+func (row *Row) setExtra(header, text string, mark byte) error {
+	if name, ok := strings.CutPrefix(header, dimensionPrefix); ok && text != "" {
+		if row.variant.Dimensions == nil {
+			row.variant.Dimensions = map[string]string{}
+		}
+		row.variant.Dimensions[name] = strings.Clone(text)
+	} else if name, ok := strings.CutPrefix(header, scorePrefix); ok {
+		n, err := number(text, mark, false)
+		if err != nil || !n.Known {
+			return err
+		}
+		if row.scores == nil {
+			row.scores = map[string]float64{}
+		}
+		row.scores[name] = n.Value
+	}
+	return nil
+}

@@ -1,0 +1,185 @@
+package table
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"math"
+	"math/big"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/bakeoff/bakeoff/results"
+	"github.com/bakeoff/bakeoff/results/convert/record"
+)
+
+// ordered is a Parquet group that keeps its columns in our order, where
+// parquet.Group would sort them by name.
+type ordered struct {
+	parquet.Group
+	fields []parquet.Field
+}
+
+func (g ordered) Fields() []parquet.Field { return g.fields }
+
+// WriteParquet writes the rows with typed columns, in which unknown is null.
+func (s Schema) WriteParquet(w io.Writer, rows iter.Seq[*Row]) error {
+	const groupRows = 100_000
+	// A count that a table gave as a mean keeps its fraction.
+	whole := make([]bool, len(s.columns))
+	for i, c := range s.columns {
+		whole[i] = c.whole
+	}
+	for row := range rows {
+		for i, c := range s.columns {
+			whole[i] = whole[i] && isWhole(*c.field(row).(*results.Num))
+		}
+	}
+	group := ordered{Group: parquet.Group{}}
+	for i, c := range s.columns {
+		node := parquet.Optional(c.parquetType(whole[i]))
+		group.Group[c.name], group.fields = node, append(group.fields, parquet.Group{c.name: node}.Fields()...)
+	}
+	out := parquet.NewWriter(w, parquet.NewSchema("trial", group), parquet.Compression(&parquet.Snappy), parquet.MaxRowsPerRowGroup(groupRows))
+	values := make(parquet.Row, len(s.columns))
+	for row := range rows {
+		for i, c := range s.columns {
+			values[i] = parquetValue(c.value(row), whole[i], i)
+		}
+		if _, err := out.WriteRows([]parquet.Row{values}); err != nil {
+			return err
+		}
+	}
+	return out.Close()
+}
+
+func isWhole(n results.Num) bool { return n.Value == math.Trunc(n.Value) }
+
+func (c column) parquetType(whole bool) parquet.Node {
+	switch c.field(&blankRow).(type) {
+	case *string:
+		return parquet.Encoded(parquet.String(), &parquet.RLEDictionary)
+	case *results.Num:
+		if whole {
+			return parquet.Int(64)
+		}
+		return parquet.Leaf(parquet.DoubleType)
+	}
+	return parquet.Leaf(parquet.BooleanType)
+}
+
+func parquetValue(value any, whole bool, column int) parquet.Value {
+	if value == nil {
+		return parquet.NullValue().Level(0, 0, column)
+	}
+	if whole {
+		value = int64(value.(float64))
+	}
+	return parquet.ValueOf(value).Level(0, 1, column)
+}
+
+// ReadParquet reads a Parquet table. A rejected row is given by its number.
+func ReadParquet(file string, in record.File, o record.Options, sink record.Sink) (err error) {
+	// The library trusts a file's offsets and lengths in places.
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("not a sound Parquet file: %v", r)
+		}
+	}()
+	rows, err := digestRows(file, in, sink)
+	if err != nil {
+		return err
+	}
+	size, err := in.Seek(0, io.SeekEnd)
+	if err != nil {
+		return err
+	}
+	f, err := openParquet(in, size)
+	if err != nil {
+		return err
+	}
+	var header []string
+	var scales []int
+	for _, path := range f.Schema().Columns() {
+		leaf, _ := f.Schema().Lookup(path...)
+		header, scales = append(header, strings.Join(path, ".")), append(scales, scaleOf(leaf.Node))
+	}
+	l, missing, err := newLayout(header, o)
+	if len(missing) > 0 {
+		return l.lacks(missing)
+	} else if err != nil {
+		return err
+	}
+	rows.note(l)
+
+	reader := parquet.NewReader(f)
+	defer reader.Close()
+	batch, cells := make([]parquet.Row, 1), make([]string, len(header))
+	for {
+		n, err := reader.ReadRows(batch)
+		if n == 1 {
+			clear(cells)
+			for _, v := range batch[0] {
+				cells[v.Column()] = parquetCell(v, scales[v.Column()])
+			}
+			if err := rows.take(l, rows.count+1, cells); err != nil {
+				return err
+			}
+		}
+		if err == io.EOF || err == nil && n == 0 {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("not a sound Parquet file: %w", err)
+		}
+	}
+}
+
+// openParquet refuses a file whose own account of its size is past belief.
+func openParquet(in io.ReaderAt, size int64) (*parquet.File, error) {
+	const maxChunk = 8 * record.MaxPiece
+	var tail [8]byte
+	if _, err := in.ReadAt(tail[:], size-8); err != nil || int64(binary.LittleEndian.Uint32(tail[:])) > min(size, record.MaxPiece) {
+		return nil, errors.New("not a Parquet file, or one that was cut short")
+	}
+	f, err := parquet.OpenFile(in, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	if err != nil {
+		return nil, fmt.Errorf("not a sound Parquet file: %w", err)
+	}
+	for _, group := range f.Metadata().RowGroups {
+		if slices.ContainsFunc(group.Columns, func(c format.ColumnChunk) bool { return c.MetaData.TotalUncompressedSize > maxChunk }) {
+			return nil, record.Limitf("a column of one row group unpacks to more than %d MiB", maxChunk>>20)
+		}
+	}
+	return f, nil
+}
+
+// scaleOf returns the number of decimal places that a column's integers stand for.
+func scaleOf(node parquet.Node) int {
+	if logical := node.Type().LogicalType(); logical != nil {
+		if decimal, ok := logical.Value.(*format.DecimalType); ok {
+			return int(decimal.Scale)
+		}
+	}
+	return 0
+}
+
+func parquetCell(v parquet.Value, scale int) string {
+	text := v.String()
+	switch {
+	case v.IsNull():
+		return ""
+	case v.Kind() == parquet.Double:
+		return strconv.FormatFloat(v.Double(), 'f', -1, 64)
+	case scale == 0:
+		return text
+	case v.Kind() == parquet.ByteArray || v.Kind() == parquet.FixedLenByteArray:
+		text = new(big.Int).SetBytes(v.ByteArray()).String()
+	}
+	return text + "e-" + strconv.Itoa(scale)
+}

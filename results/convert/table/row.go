@@ -1,0 +1,147 @@
+// Package table reads and writes trials as the rows of a table: CSV, JSON Lines
+// and Parquet.
+package table
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/bakeoff/bakeoff/results"
+	"github.com/bakeoff/bakeoff/results/convert/record"
+)
+
+// A Row is one trial, flat. It holds all that a summary is made from.
+type Row struct {
+	variant results.PlanVariant
+	task    results.PlanTask
+
+	passed, verified                     *bool
+	status, class, outcome               string
+	repeat, attempts, redraws            results.Num
+	cost, seconds, tokens, prompt        results.Num
+	input, output, cacheRead, cacheWrite results.Num
+	stats                                results.Stats
+	fingerprint                          results.Fingerprint
+	simulated, selfReported              bool
+	tools, skills, tags                  string // JSON
+	id                                   string
+	scores                               map[string]float64
+}
+
+// NewRow flattens a trial of a campaign.
+func NewRow(plan *results.Plan, v *results.PlanVariant, t *results.PlanTask, r *results.Row) *Row {
+	row := &Row{
+		variant: *v, task: *t, repeat: results.Of(r.Repeat), id: r.Source, fingerprint: r.Fingerprint,
+		verified: r.Verified, status: string(r.Status), class: string(r.Class), outcome: r.Outcome,
+		attempts: results.Of(r.Attempts), redraws: results.Of(r.Redraws),
+		cost: r.CostUSD, seconds: r.WallTimeS, tokens: r.PromptTokens, prompt: r.PromptTokens,
+		simulated: plan.Simulated, selfReported: r.SelfReported,
+		stats: results.Stats{
+			Turns: r.Turns, ToolCalls: r.ToolCalls, ToolFailures: r.ToolFailures, Compactions: r.Compactions,
+			Guardrails: r.Guardrails, ReviewRounds: r.ReviewRounds, LLMTimeS: r.LLMTimeS, ToolTimeS: r.ToolTimeS,
+		},
+		skills: jsonText(r.SkillsUsed, len(r.SkillsUsed)), tags: jsonText(t.Tags, len(t.Tags)),
+		scores: map[string]float64{},
+	}
+	if r.Status.Scored() {
+		row.passed = new(r.Status == results.Passed)
+	}
+	if u := r.Usage; u != nil {
+		row.tokens, row.input, row.output = results.Of(u.Total()), results.Of(u.Input), results.Of(u.Output)
+		row.cacheRead, row.cacheWrite = results.Of(u.CacheRead), results.Of(u.CacheWrite)
+	}
+	tools := map[string]results.ToolCount{}
+	for _, use := range r.Tools {
+		tools[use.Name] = use.ToolCount
+	}
+	row.tools = jsonText(tools, len(tools))
+	for _, s := range r.Scores {
+		row.scores[s.Name] = s.Value
+	}
+	return row
+}
+
+// jsonText returns a list or map of n entries as JSON, or "" if it is empty.
+func jsonText(v any, n int) string {
+	if n == 0 {
+		return ""
+	}
+	text, _ := json.Marshal(v) // strings and integers cannot fail
+	return string(text)
+}
+
+// record makes the record of a row that was read.
+func (row *Row) record(exported bool) (*record.Record, error) {
+	rec := &record.Record{
+		ID: row.id, Variant: row.variant, Task: row.task, Numbering: record.Counted, Simulated: row.simulated,
+		Outcome: row.outcome, Stats: &row.stats, CostUSD: row.cost, WallTimeS: row.seconds, Scores: row.scores,
+		Fingerprint: row.fingerprint, Attempts: int(row.attempts.Value), Redraws: int(row.redraws.Value), SelfReported: row.selfReported,
+	}
+	if row.repeat.Known {
+		if row.repeat.Value != math.Trunc(row.repeat.Value) || row.repeat.Value > math.MaxInt32 {
+			return nil, fmt.Errorf("repeat is %v; use a whole number up to %d", row.repeat.Value, math.MaxInt32)
+		}
+		rec.Repeat, rec.Numbering = int(row.repeat.Value), record.Fixed
+	}
+	row.stats.ToolSuccesses = row.stats.ToolCalls.Add(results.Num{Value: -row.stats.ToolFailures.Value, Known: row.stats.ToolFailures.Known})
+	rec.Usage, rec.Tokens = row.usage(), cmp.Or(row.prompt, row.tokens)
+	if rec.Usage != nil {
+		rec.Tokens = row.prompt
+	}
+	return rec, cmp.Or(row.verdict(rec, exported),
+		fromJSON(row.tools, &row.stats.Tools), fromJSON(row.skills, &row.stats.SkillsUsed), fromJSON(row.tags, &rec.Task.Tags))
+}
+
+// usage returns the kinds of token, if they account for the row's total.
+func (row *Row) usage() *results.Usage {
+	if !row.input.Known || !row.output.Known {
+		return nil
+	}
+	apart := &results.Usage{
+		Input: int64(row.input.Value), Output: int64(row.output.Value),
+		CacheRead: int64(row.cacheRead.Value), CacheWrite: int64(row.cacheWrite.Value),
+	}
+	for _, u := range []*results.Usage{apart, record.Disjoint(row.input, row.output, row.cacheRead, row.cacheWrite)} {
+		if !row.tokens.Known || float64(u.Total()) == row.tokens.Value {
+			return u
+		}
+	}
+	return nil
+}
+
+// verdict weighs the row's passed and status columns. An error outranks a
+// verdict, as tables often give an errored trial 0.
+func (row *Row) verdict(rec *record.Record, exported bool) error {
+	said, class := statusOf(row.status), results.Class(row.class)
+	ownDoing := class == results.ClassTask || class == results.ClassTimeout
+	switch {
+	case said == results.Errored:
+		if ownDoing {
+			class = ""
+		}
+		rec.Break(class, "")
+		rec.Scores = row.scores
+	case exported && row.verified == nil && row.passed != nil && !*row.passed && ownDoing:
+		rec.Evidence = results.Evidence{Class: class, HasGrader: true} // it ended before the grader ran
+	case row.passed != nil:
+		rec.Evidence = results.Evidence{Verified: row.passed, Class: class, HasGrader: true}
+	case said.Scored():
+		rec.Evidence = results.Evidence{Verified: new(said == results.Passed), Class: class, HasGrader: true}
+	default:
+		rec.Evidence = results.Evidence{Class: class}
+	}
+	if said.Scored() && exported && said != rec.Evidence.Status() {
+		return errors.New("passed and status contradict each other; correct one of them")
+	}
+	return nil
+}
+
+func fromJSON(text string, into any) error {
+	if text != "" && json.Unmarshal([]byte(text), into) != nil {
+		return fmt.Errorf("%q is not as export wrote it", record.Clip(text, 60))
+	}
+	return nil
+}

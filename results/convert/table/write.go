@@ -1,0 +1,99 @@
+package table
+
+import (
+	"bufio"
+	"encoding/csv"
+	"io"
+	"iter"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// WriteCSV writes the rows under a header. Unknown is empty, and true and false
+// are 1 and 0.
+func (s Schema) WriteCSV(w io.Writer, rows iter.Seq[*Row]) error {
+	out := csv.NewWriter(w)
+	cells := make([]string, len(s.columns))
+	for i, c := range s.columns {
+		cells[i] = c.name
+	}
+	if err := out.Write(cells); err != nil {
+		return err
+	}
+	for row := range rows {
+		for i, c := range s.columns {
+			cells[i] = csvCell(c.value(row))
+		}
+		if err := out.Write(cells); err != nil {
+			return err
+		}
+	}
+	out.Flush()
+	return out.Error()
+}
+
+// csvCell puts an apostrophe before text that a spreadsheet would run as a
+// formula, and before an apostrophe, so that ReadCSV can take it off again.
+func csvCell(value any) string {
+	switch value := value.(type) {
+	case string:
+		if strings.IndexByte("=+-@\t\r\n '", value[0]) >= 0 {
+			return "'" + value
+		}
+		return value
+	case float64:
+		return strconv.FormatFloat(value, 'f', -1, 64)
+	case bool:
+		if value {
+			return "1"
+		}
+		return "0"
+	}
+	return ""
+}
+
+// WriteLines writes the rows as JSON Lines.
+func (s Schema) WriteLines(w io.Writer, rows iter.Seq[*Row]) error {
+	return s.writeObjects(w, rows, "", "\n", "\n")
+}
+
+// WriteList writes the rows as one JSON array.
+func (s Schema) WriteList(w io.Writer, rows iter.Seq[*Row]) error {
+	return s.writeObjects(w, rows, "[\n", ",\n", "\n]\n")
+}
+
+func (s Schema) writeObjects(w io.Writer, rows iter.Seq[*Row], start, between, end string) error {
+	out := bufio.NewWriter(w)
+	text := []byte(start)
+	separator := ""
+	for row := range rows {
+		if _, err := out.Write(s.AppendJSON(append(text, separator...), row)); err != nil {
+			return err
+		}
+		text, separator = out.AvailableBuffer(), between
+	}
+	_, _ = out.Write(append(text, end...)) // Flush reports its error
+	return out.Flush()
+}
+
+// AppendJSON appends the row as a JSON object.
+func (s Schema) AppendJSON(b []byte, row *Row) []byte {
+	for i, c := range s.columns {
+		b = append(b, "{,"[min(i, 1)])
+		b, _ = jsontext.AppendQuote(b, c.name) // the one error is invalid UTF-8, which it replaces
+		b = append(b, ':')
+		switch value := c.value(row).(type) {
+		case string:
+			b, _ = jsontext.AppendQuote(b, value)
+		case float64:
+			b = strconv.AppendFloat(b, value, 'f', -1, 64)
+		case bool:
+			b = strconv.AppendBool(b, value)
+		default:
+			b = append(b, "null"...)
+		}
+	}
+	return append(b, '}')
+}

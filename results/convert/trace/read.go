@@ -1,0 +1,103 @@
+package trace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/bakeoff/bakeoff/results/convert/record"
+)
+
+// A walker finds the spans of a file, whichever tool nested them.
+type walker struct {
+	*Spool
+	ctx    context.Context
+	stream *record.Stream
+	sink   record.Sink
+}
+
+// Read gathers the spans of a file, whose values are spans if bare is set and
+// export documents if not. If the file is damaged, none of its traces is taken:
+// any of them may have lost spans, and with them tokens.
+func (s *Spool) Read(ctx context.Context, file string, text io.Reader, bare bool, sink record.Sink) error {
+	w := &walker{s, ctx, record.NewStream(file, text), sink}
+	s.touched = s.touched[:0]
+	err := w.stream.Explain(w.stream.Each(func() error {
+		if bare {
+			return w.span(0)
+		}
+		return w.document(0, 0)
+	}))
+	if err != nil {
+		for _, t := range s.touched {
+			t.lost = errors.New("some of its spans are in a damaged file")
+		}
+	}
+	return err
+}
+
+// document reads an object that holds spans, or holds objects that do.
+func (w *walker) document(context int32, depth int) error {
+	const maxDepth = 4
+	// What the document says of its spans may come before or after them.
+	if depth <= 1 {
+		w.contexts = append(w.contexts, extent{})
+		context = int32(len(w.contexts))
+	}
+	var about []byte
+	err := w.stream.Object(func(key string) error {
+		switch key {
+		case "resourceSpans", "resource_spans", "batches", "scopeSpans", "scope_spans", "instrumentationLibrarySpans", "instrumentation_library_spans":
+			if depth == maxDepth {
+				return fmt.Errorf("%s is nested more than %d deep", key, maxDepth)
+			}
+			return w.stream.Array(func() error { return w.document(context, depth+1) })
+		case "spans", "observations", "data", "items", "runs":
+			return w.stream.Array(func() error { return w.span(context) })
+		case "resource", "trace", "metadata", "scores", "input":
+			if depth > 1 || len(about) > record.MaxTranscript {
+				return nil
+			}
+			raw, err := w.stream.Raw()
+			about = append(append(append(strconv.AppendQuote(about, key), ':'), raw...), ',')
+			return err
+		}
+		return nil
+	})
+	if err != nil || about == nil {
+		return err
+	}
+	w.contexts[context-1], err = w.write(fmt.Appendf(nil, "{%s}", about[:len(about)-1]))
+	return err
+}
+
+func (w *walker) span(context int32) error {
+	at := w.stream.Place()
+	raw, err := w.stream.Raw()
+	if err != nil {
+		return err
+	} else if err := w.ctx.Err(); err != nil {
+		return err
+	}
+	return w.add(at, raw, context, w.sink)
+}
+
+// contextAttrs returns what a document says of its spans: an OTLP resource's
+// attributes, or a Langfuse trace's metadata, scores and input.
+func contextAttrs(document gjson.Result) attrs {
+	a := attrs{}
+	a.add("", document.Get("resource.attributes"))
+	if t := document.Get("trace"); t.IsObject() {
+		document = t
+	}
+	a.addMetadata(document.Get("metadata"))
+	for _, score := range document.Get("scores").Array() {
+		a[score.Get("name").Str] = score.Get("value")
+	}
+	a.set(traceInput, document.Get("input"))
+	return a
+}

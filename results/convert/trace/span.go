@@ -1,0 +1,162 @@
+package trace
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/hex"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/bakeoff/bakeoff/results"
+	"github.com/bakeoff/bakeoff/results/convert/record"
+)
+
+// A kind is what a span stands for.
+type kind int
+
+const (
+	other kind = iota
+	modelCall
+	toolRun
+	group // an agent or a chain
+)
+
+// A Span is one span or observation, in no dialect.
+type Span struct {
+	Trace, ID, Parent string
+	Start, End        time.Time
+
+	name    string
+	kind    kind
+	failure string
+	model   string
+	usage   *results.Usage
+	cost    results.Num
+	attrs   attrs
+}
+
+// Parse reads one span, in any dialect.
+func Parse(span []byte) *Span { return parse(gjson.ParseBytes(span)) }
+
+// traceID returns the Trace of a span, and is much quicker than Parse.
+func traceID(span []byte) string {
+	for _, path := range [...]string{"traceId", "trace_id", "context.trace_id"} {
+		if id := gjson.GetBytes(span, path); id.Type != gjson.Null {
+			return idOf(id, traceBytes)
+		}
+	}
+	return ""
+}
+
+// The sizes of OpenTelemetry's ids.
+const (
+	traceBytes = 16
+	spanBytes  = 8
+)
+
+// idOf returns an id in lower-case hex, if it is one of the given size in hex or
+// base64. Any other id is kept as it was written, a long number included.
+func idOf(value gjson.Result, size int) string {
+	text := value.Str
+	if value.Type == gjson.Number {
+		text = value.Raw
+	}
+	if text = strings.TrimPrefix(text, "0x"); strings.Trim(text, "0") == "" && len(text) >= 2*size {
+		return ""
+	}
+	if len(text) == 2*size {
+		if raw, err := hex.DecodeString(text); err == nil {
+			return hex.EncodeToString(raw)
+		}
+	} else if raw, err := base64.StdEncoding.DecodeString(text); err == nil && len(raw) == size {
+		return hex.EncodeToString(raw)
+	}
+	return record.Clip(text, 200)
+}
+
+func parse(span gjson.Result) *Span {
+	fields := make(attrs, 16)
+	span.ForEach(func(key, value gjson.Result) bool {
+		fields.set(key.Str, value)
+		return len(fields) < record.MaxKeys
+	})
+	context := fields["context"]
+	s := &Span{
+		Trace: idOf(firstOf(fields.get("traceId", "trace_id"), context.Get("trace_id")), traceBytes),
+		ID:    idOf(firstOf(fields.get("spanId", "span_id"), context.Get("span_id"), fields["id"]), spanBytes),
+		Start: timeOf(fields.get("startTimeUnixNano", "start_time_unix_nano", "startTime", "start_time")),
+		End:   timeOf(fields.get("endTimeUnixNano", "end_time_unix_nano", "endTime", "end_time")),
+		name:  record.Clip(fields["name"].Str, 200), attrs: attrs{},
+	}
+	parent := fields.get("parentSpanId", "parent_span_id", "parent_id", "parentObservationId", "parent_run_id")
+	s.Parent = idOf(firstOf(parent, fields["parent"].Get("span_id"), fields["parent_run_ids"].Get("@reverse.0")), spanBytes)
+	switch {
+	case fields["run_type"].Exists():
+		s.readLangSmith(fields)
+	case fields["type"].Exists() && fields["id"].Exists() && !fields["attributes"].Exists():
+		s.readLangfuse(fields)
+	default:
+		s.readOpenTelemetry(fields)
+	}
+	s.model, s.failure = record.Clip(s.model, 200), record.Clip(s.failure, 500)
+	return s
+}
+
+func firstOf(values ...gjson.Result) gjson.Result {
+	for _, v := range values {
+		if v.Type != gjson.Null {
+			return v
+		}
+	}
+	return gjson.Result{}
+}
+
+// timeOf reads nanoseconds since 1970, which a float64 cannot hold, or ISO 8601.
+func timeOf(value gjson.Result) time.Time {
+	if nanos, err := strconv.ParseInt(cmp.Or(value.Str, value.Raw), 10, 64); err == nil && nanos > 0 {
+		return time.Unix(0, nanos)
+	}
+	return record.ParseTime(value.Str)
+}
+
+func kindOf(name string) kind {
+	switch strings.ToLower(name) {
+	case "chat", "text_completion", "completion", "generate_content", "call_llm", "llm", "generation":
+		return modelCall
+	case "execute_tool", "tool":
+		return toolRun
+	case "invoke_agent", "invoke_workflow", "create_agent", "agent", "chain":
+		return group
+	}
+	return other
+}
+
+// readOpenTelemetry reads the gen_ai conventions, old and new, and OpenInference's.
+func (s *Span) readOpenTelemetry(fields attrs) {
+	a := s.attrs
+	a.add("", fields["resource"].Get("attributes"))
+	a.add("", fields["attributes"])
+	s.model = a.text("gen_ai.response.model", "gen_ai.request.model", "llm.response.model_name", "llm.model_name", "llm.request.model_name")
+	s.usage = record.Disjoint(
+		a.figure("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt"),
+		a.figure("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens", "llm.token_count.completion"),
+		a.figure("gen_ai.usage.cache_read.input_tokens", "gen_ai.usage.cache_read_input_tokens", "llm.token_count.prompt_details.cache_read"),
+		a.figure("gen_ai.usage.cache_creation.input_tokens", "gen_ai.usage.cache_creation_input_tokens", "llm.token_count.prompt_details.cache_write"))
+	s.cost = cmp.Or(a.figure("llm.cost.total", "gen_ai.usage.cost"),
+		a.figure("gen_ai.usage.input_cost", "llm.cost.prompt").Add(a.figure("gen_ai.usage.output_cost", "llm.cost.completion")))
+
+	operation := cmp.Or(a.text("gen_ai.operation.name", "openinference.span.kind", "llm.request.type", "traceloop.span.kind"), fields["span_kind"].Str)
+	if s.kind = kindOf(operation); (operation == "" || operation == "UNKNOWN") && s.usage != nil {
+		s.kind = modelCall
+	}
+	status := fields["status"]
+	code := firstOf(first(status, "code", "status_code"), fields["status_code"]).String()
+	if code == "2" || strings.HasSuffix(strings.ToUpper(code), "ERROR") || a["error.type"].Exists() {
+		raised := attrs{}
+		raised.add("", fields["events"].Get(`#(name=="exception").attributes`))
+		s.failure = cmp.Or(first(status, "message", "description").Str, fields["status_message"].Str, raised.text("exception.message"), a.text("error.type"), "error")
+	}
+}

@@ -1,0 +1,211 @@
+package trace
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/bakeoff/bakeoff/results"
+	"github.com/bakeoff/bakeoff/results/convert/record"
+	"github.com/bakeoff/bakeoff/results/convert/table"
+)
+
+// keptBytes is how much of a trace stays parsed between the count and the
+// transcript. The rest is read again, a span at a time.
+const keptBytes = 1 << 20
+
+// A builder makes the record of one trace.
+type builder struct {
+	*Spool
+	*tree
+	rec *record.Record
+	// named has, for each field that an attribute may give, the value on the
+	// span that started first.
+	named map[string]naming
+}
+
+type naming struct {
+	text  string
+	start time.Time
+}
+
+func (s *Spool) trial(t *pending) (*record.Record, error) {
+	if t.lost != nil {
+		return nil, t.lost
+	}
+	b := &builder{Spool: s, rec: &record.Record{Place: t.place, ID: "trace:" + t.id}, named: map[string]naming{}}
+	nodes, err := b.load(t.spans)
+	if err != nil {
+		return nil, err
+	}
+	if b.tree, err = newTree(nodes); err != nil {
+		return nil, err
+	}
+	if len(b.calls)+len(b.tools)+len(b.totals) == 0 && b.named["passed"].text == "" && !slices.ContainsFunc(nodes, func(n *node) bool { return n.kind == group }) {
+		return nil, errors.New("has no span of a model, a tool or an agent")
+	}
+	end := time.Time{}
+	for _, n := range nodes {
+		if b.rec.Started.IsZero() {
+			b.rec.Started = n.Start
+		}
+		if n.End.After(end) {
+			end = n.End
+		}
+	}
+	b.rec.WallTimeS = record.Between(b.rec.Started, end)
+	if err := b.narrate(); err != nil {
+		return nil, err
+	}
+	// The first span with an input has the question before any template wraps it.
+	if err := b.findPrompt(nodes[max(0, slices.IndexFunc(nodes, func(n *node) bool { return n.asks }))]); err != nil {
+		return nil, err
+	}
+	b.bill()
+	return b.rec, b.identify(t.id)
+}
+
+// load parses the spans, dropping repeats of one.
+func (b *builder) load(spans []extent) ([]*node, error) {
+	if len(spans) > record.MaxEvents {
+		return nil, record.Limitf("it has more than %d spans", record.MaxEvents)
+	}
+	var nodes []*node
+	places, contexts, kept := map[[2]string]int{}, map[int32]bool{0: true}, 0
+	for _, e := range spans {
+		span, err := b.read(e)
+		if err != nil {
+			return nil, err
+		}
+		n := &node{Span: parse(span), at: e}
+		b.name(n.attrs, n.Start)
+		n.tool = record.Clip(cmp.Or(n.attrs.text("gen_ai.tool.name", "tool.name"), n.name), 200)
+		n.asks = n.kind != toolRun && n.attrs.get(inputValue, "gen_ai.input.messages").Exists()
+		if kept += int(e.length); kept > keptBytes {
+			n.attrs = nil
+		}
+		// A span that was exported again after it ended replaces the earlier copy.
+		key := [2]string{n.Trace, n.ID}
+		if i, repeated := places[key]; !repeated || n.ID == "" {
+			places[key], nodes = len(nodes), append(nodes, n)
+		} else if !n.End.IsZero() {
+			nodes[i] = n
+		}
+		if !contexts[e.context] {
+			contexts[e.context] = true
+			document, err := b.read(b.contexts[e.context-1])
+			if err != nil {
+				return nil, err
+			}
+			b.name(contextAttrs(document), n.Start.Add(math.MaxInt64)) // any span outranks it
+		}
+	}
+	return nodes, nil
+}
+
+// attribute returns the attribute that gives a field.
+func (b *builder) attribute(field string) (key string, chosen bool) {
+	key = b.options.Columns[field]
+	if field == "passed" {
+		key = cmp.Or(key, b.options.Score)
+	}
+	return cmp.Or(key, "bakeoff."+field), key != ""
+}
+
+func (b *builder) name(a attrs, start time.Time) {
+	for _, field := range [...]string{"variant", "task", "repeat", "passed", traceInput} {
+		key, _ := b.attribute(field)
+		if field == traceInput {
+			key = traceInput
+		}
+		if value, ok := a[key]; ok {
+			if earlier, ok := b.named[field]; !ok || start.Before(earlier.start) {
+				b.named[field] = naming{record.Clip(value.String(), record.MaxTranscript), start}
+			}
+		}
+	}
+}
+
+// bill totals the calls. One call of unknown size or price makes the total unknown.
+func (b *builder) bill() {
+	rec := b.rec
+	rec.Tally()
+	rec.Usage, _ = results.Bill(rec.Timeline, nil)
+	paid := b.calls
+	if !slices.ContainsFunc(b.calls, func(n *node) bool { return n.usage != nil }) {
+		paid = nil
+	} else if rec.Usage == nil {
+		return
+	}
+	for _, n := range b.totals {
+		rec.Usage = new(cmp.Or(rec.Usage, &results.Usage{}).Add(*n.usage))
+	}
+	cost := results.Num{Known: len(paid)+len(b.totals) > 0}
+	for _, n := range slices.Concat(paid, b.totals) {
+		if n.usage != nil {
+			cost = cost.Add(n.price())
+		}
+	}
+	rec.CostUSD = cost.Round(10)
+}
+
+// identify gives the record its names and its status. A trace has no verdict
+// unless an attribute gives one.
+func (b *builder) identify(id string) error {
+	rec := b.rec
+	for _, field := range [...]string{"variant", "task", "repeat"} {
+		if key, chosen := b.attribute(field); chosen && b.named[field].text == "" {
+			return fmt.Errorf("has no attribute %q to give its %s", key, field)
+		}
+	}
+	model := ""
+	for _, n := range slices.Concat(b.calls, b.totals) {
+		if model = cmp.Or(model, n.model); n.failure == "" && n.model != "" {
+			model = n.model
+			break
+		}
+	}
+	rec.Variant = record.Arm("", "", model)
+	if label := b.named["variant"].text; label != "" || model == "" {
+		rec.Variant.Label, rec.Variant.Dimensions = cmp.Or(label, "unknown"), nil
+	}
+	rec.Task = results.PlanTask{Name: cmp.Or(b.named["task"].text, rec.TaskFromPrompt(id)), Proposed: b.Proposed}
+	if text := b.named["repeat"].text; text != "" {
+		repeat := record.Figure(gjson.Result{Type: gjson.String, Str: text})
+		if !repeat.Known || repeat.Value > math.MaxInt32 {
+			return fmt.Errorf("its repeat, %q, is not a whole number", record.Clip(text, 40))
+		}
+		rec.Repeat = int(repeat.Value)
+	}
+	return b.judge()
+}
+
+func (b *builder) judge() error {
+	rec, text := b.rec, b.named["passed"].text
+	passed, err := table.Verdict(text, '.', b.options)
+	if err != nil {
+		key, _ := b.attribute("passed")
+		return fmt.Errorf("%s %q %w", key, record.Clip(text, 60), err)
+	}
+	rec.Outcome = results.OutcomeSuccess
+	class := results.ClassInfra
+	if last := b.roots[len(b.roots)-1]; last.failure != "" {
+		rec.Outcome, rec.Error = results.OutcomeError, last.failure
+	}
+	// A run whose last model call failed was ended by the provider, whatever its root says.
+	if n := len(b.calls); n > 0 && b.calls[n-1].failure != "" {
+		rec.Outcome, rec.Error, class = results.OutcomeError, b.calls[n-1].failure, results.ClassProvider
+	}
+	switch {
+	case passed != nil && (*passed || class != results.ClassProvider):
+		rec.Grade(*passed)
+	case rec.Outcome == results.OutcomeError:
+		rec.Break(class, "")
+	}
+	return nil
+}
