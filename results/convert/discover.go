@@ -32,8 +32,8 @@ const formatList = "Harbor jobs, ATIF trajectories, Inspect logs, traces, and CS
 func Foreign(path string) bool {
 	if !isDir(path) {
 		in := new(sniffer).sniff(path, true)
-		doubtful := in.format == broken || in.format == unknown
-		return in.format != native && (!doubtful || !strings.EqualFold(filepath.Ext(path), ".json"))
+		_, badJSON := errors.AsType[*record.Error](in.err) // which may be a damaged summary
+		return in.format != native && in.format != unknown && !badJSON
 	}
 	dirs, _ := results.Find(path)
 	for _, dir := range dirs {

@@ -82,6 +82,13 @@ func (sm *sample) decode(s *record.Stream) error {
 			return s.Array(func() error { return sm.decodeMessage(s) })
 		case "events":
 			return s.Array(func() error { return sm.decodeEvent(s, sm.rec) })
+		case "transcript": // where the oldest logs have their events
+			return s.Object(func(key string) error {
+				if key != "events" {
+					return nil
+				}
+				return s.Array(func() error { return sm.decodeEvent(s, sm.rec) })
+			})
 		case "attachments":
 			return s.Object(func(key string) error { return sm.decodeAttachment(s, key, !sm.sawMessages) })
 		case "scores":
