@@ -38,6 +38,14 @@ func settings(job *Job) map[string]any {
 	if encoded, err := json.Marshal(options); err == nil {
 		_ = json.Unmarshal(encoded, &all) // it adds to the map, and cannot fail on what Marshal wrote
 	}
+	if c := options.Commands; c != nil { // as the campaign file spells it
+		switch all["commands"] = c.Names; {
+		case c.All:
+			all["commands"] = "all"
+		case len(c.Names) == 0:
+			all["commands"] = "none"
+		}
+	}
 	return all
 }
 

@@ -71,13 +71,13 @@ func (p *preview) describe(d *render.Document) {
 	d.Table(stepTable(p.Steps, d.Verbose))
 	if p.ToRun > 0 {
 		d.Heading("Expected")
-		d.Fields(render.Field{Name: "Cost", Value: p.cost()}, render.Field{Name: "Time", Value: p.time()})
+		d.Fields(render.Field{Name: "Cost:", Value: p.cost()}, render.Field{Name: "Time:", Value: p.time()})
 	}
 	if len(p.Variants) > 1 {
 		d.Heading("Smallest difference that this design can detect")
 		d.Fields(
-			render.Field{Name: "On these tasks", Value: detectable(p.Detectable.TheseTasks, "none; add tasks or repeats")},
-			render.Field{Name: "On tasks like these", Value: detectable(p.Detectable.TasksLikeThese,
+			render.Field{Name: "On these tasks:", Value: detectable(p.Detectable.TheseTasks, "none; add tasks or repeats")},
+			render.Field{Name: "On tasks like these:", Value: detectable(p.Detectable.TasksLikeThese,
 				fmt.Sprintf("none; that takes at least %d tasks", stats.FewestTasks(stats.Pairs(len(p.Variants)))))},
 		)
 	}
