@@ -122,7 +122,7 @@ func (a *analysis) warnOfDesign() {
 			return fmt.Sprintf("Not all %d tasks were scored for %s, so rates rest on different tasks; comparisons use those that both sides ran.", scored, names)
 		})
 	if need := stats.FewestTasks(a.family); a.family > 0 && scored > 0 && scored < need {
-		a.note(WarnFewTasks, scored, "%s cannot show a difference on tasks like these; that takes at least %d.",
+		a.note(WarnFewTasks, scored, "%s cannot tell variants apart on tasks like these; that takes at least %d.",
 			words.Count(scored, "task"), need)
 	}
 	if len(a.Comparisons) < a.family {

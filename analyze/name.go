@@ -3,6 +3,7 @@ package analyze
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/bakeoff/bakeoff/results"
 )
@@ -28,7 +29,7 @@ func varying(p *results.Plan) []string {
 }
 
 // ShortNames names a plan's variants by the dimensions that vary, as in
-// "sonnet+skills=tdd". If that would not tell them apart, it gives their labels.
+// "sonnet+tdd" or "skills=tdd". If that would not tell them apart, it gives their labels.
 func ShortNames(p *results.Plan) []string {
 	dimensions := varying(p)
 	if len(p.Variants) == 1 {
@@ -45,24 +46,32 @@ func ShortNames(p *results.Plan) []string {
 	return names
 }
 
-// shortName leaves out the neutral levels, unless nothing else is left.
+// shortName leaves out the neutral levels, unless nothing else is left. After a
+// model or agent, a level that speaks for itself goes without its dimension.
 func shortName(levels map[string]string, dimensions []string) string {
 	var all, telling []string
+	led := false
 	for _, d := range dimensions {
-		part := levels[d]
+		part, leads := levels[d], d == dimensionModel || d == dimensionAgent
 		if part == "" {
 			continue
 		}
-		if d != dimensionModel && d != dimensionAgent || neutral(part) {
+		if neutral(part) || !leads && (!led || vague(part)) {
 			part = strings.TrimPrefix(d, "agent_") + "=" + part
 		}
 		all = append(all, part)
 		if !neutral(levels[d]) {
-			telling = append(telling, part)
+			telling, led = append(telling, part), led || leads
 		}
 	}
 	if telling == nil {
 		telling = all
 	}
 	return strings.Join(telling, "+")
+}
+
+// vague reports whether a level, such as "on" or "0.7", could be of any dimension.
+func vague(level string) bool {
+	return len(level) < 3 || !strings.ContainsFunc(level, unicode.IsLetter) ||
+		slices.Contains([]string{"off", "yes", "true", "false", "with", "without", "all", "full", "low", "medium", "high"}, level)
 }

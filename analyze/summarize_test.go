@@ -159,7 +159,8 @@ func TestShortNames(t *testing.T) {
 	for want, lines := range map[string][]string{
 		`["a" "b"]`:                    {"a_tdd", "b_tdd"},
 		`["skills=none" "skills=tdd"]`: {"a_none", "a_tdd"},
-		`["a" "b+skills=tdd"]`:         {"a_none", "b_tdd"},
+		`["a" "b+skills=on"]`:          {"a_none", "b_on"},
+		`["a" "b+tdd"]`:                {"a_none", "b_tdd"},
 		`["a"]`:                        {"a_tdd"},
 		`["a_none" "a_base" "b_none"]`: {"a_none", "a_base", "b_none"},
 	} {

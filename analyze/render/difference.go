@@ -38,6 +38,10 @@ func (t *Table) difference(d analyze.Difference, texts ...string) {
 	texts = append(texts, Points(d.Delta))
 	for _, test := range []analyze.Test{d.TheseTasks, d.TasksLikeThese} {
 		texts = append(texts, string(test.Verdict), Range(test.CI, Points), PValue(test.PAdjusted))
+		decided := test.Verdict == analyze.Better || test.Verdict == analyze.Worse
+		if test.CI != nil && test.Verdict != analyze.Equivalent && decided == (test.CI.Low() <= 0 && test.CI.High() >= 0) {
+			t.Note = "Where an interval and its verdict disagree, go by the verdict, which comes from the adjusted p."
+		}
 	}
 	t.Row(texts...)
 	t.Tone(at, Bold)

@@ -82,7 +82,7 @@ func (d *Document) Section(heading string, t *Table, notes ...string) {
 	}
 	d.Heading(heading)
 	d.Table(t)
-	for _, note := range notes {
+	for _, note := range append([]string{t.Note}, notes...) {
 		switch {
 		case note == "":
 		case d.Markdown:

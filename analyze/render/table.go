@@ -11,7 +11,9 @@ const Unknown = "-"
 // A Table is rows of text under a header.
 type Table struct {
 	Columns []Column
-	rows    [][]Cell
+	// Note, if set, follows the table in a Section.
+	Note string
+	rows [][]Cell
 }
 
 // A Column is a table's column.
