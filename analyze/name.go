@@ -29,18 +29,21 @@ func varying(p *results.Plan) []string {
 }
 
 // ShortNames names a plan's variants by the dimensions that vary, as in
-// "sonnet+tdd" or "skills=tdd". If that would not tell them apart, it gives their labels.
+// "sonnet+tdd" or "skills=tdd". If that would not tell them apart, or would
+// lengthen the name that an imported variant came with, it gives their labels.
 func ShortNames(p *results.Plan) []string {
 	dimensions := varying(p)
 	if len(p.Variants) == 1 {
 		dimensions = []string{dimensionModel}
 	}
 	names, labels, taken := make([]string, len(p.Variants)), make([]string, len(p.Variants)), map[string]bool{}
+	longer := false
 	for i, v := range p.Variants {
 		names[i], labels[i] = shortName(v.Dimensions, dimensions), v.Label
-		taken[names[i]] = true
+		taken[names[i]], longer = true, longer || len(names[i]) > len(v.Label)
 	}
-	if taken[""] || len(taken) < len(names) {
+	imported := p.Source != "" && p.Source != "calibra" && p.Source != "bakeoff"
+	if imported && longer || taken[""] || len(taken) < len(names) {
 		return labels
 	}
 	return names

@@ -166,6 +166,9 @@ func TestShortNames(t *testing.T) {
 	} {
 		equal(t, "names", fmt.Sprintf("%q", ShortNames(fixture(lines...).Plan)), want)
 	}
+	imported := fixture("a_none", "a_tdd").Plan
+	imported.Source = "harbor"
+	equal(t, "imported names", ShortNames(imported), "[a_none a_tdd]")
 }
 
 func TestMetrics(t *testing.T) {
