@@ -133,8 +133,17 @@ func (b *Box) spawnInContainer(s *supervisor.Spawn, c Command, files []*os.File)
 	files = slices.Clip(files)
 	for _, m := range c.Reveal {
 		at := cmp.Or(m.At, m.Path)
-		if resolved, err := filepath.EvalSymlinks(at); err == nil && b.view.Access(resolved).Visible() && at == m.Path && !view.InSystem(at) {
-			continue // it is mounted there already
+		resolved, err := filepath.EvalSymlinks(m.Path)
+		if err != nil {
+			return nil, err
+		}
+		if at == m.Path && (b.view.Access(resolved).Visible() || view.IsSystemBin(filepath.Dir(at))) {
+			continue // it is mounted there already, or is the image's to provide
+		}
+		// The copy replaces what is there, which must not be the host's own files.
+		mounted := func(r view.Rule) bool { return r.Access == view.Writable && view.Contains(at, r.Path) }
+		if view.Contains(at, b.inside.Workspace) || slices.ContainsFunc(b.view, mounted) {
+			return nil, fmt.Errorf("a copy of %s would cover the workspace or one of allowed_dirs", m.Path)
 		}
 		f, err := os.Open(m.Path)
 		if err != nil {

@@ -54,6 +54,7 @@ func importImage(t *testing.T) string {
 			}
 		}
 	}
+	copyIn("/usr/bin/env", "/usr/bin/env")
 	add("tmp/", 0o1777, nil)
 	add("root/", 0o700, nil)
 	add("etc/passwd", 0o644, []byte("root:x:0:0::/root:/bin/sh\ndev:x:1234:1234::/home/dev:/bin/sh\n"))
@@ -104,6 +105,13 @@ func testContainerSecrets(w world) {
 		w.Errorf("the grader %s: %s", r, r.Stdout)
 	}
 	b.cannot("cat /tests/verify.sh", `cat "$CAMPAIGN/tasks/b/verify.sh"`)
+
+	b = w.box(sandbox.Spec{Writable: []string{w.dir + "/data"}})
+	grader.Reveal = []sandbox.Mount{{Path: w.dir}}
+	if _, err := b.Run(w.Context(), grader); err == nil {
+		w.Error("a copy covered an allowed folder")
+	}
+	b.prints(`cat "$CAMPAIGN/data/file"`, "secret of data/file")
 }
 
 // testHostNode runs a Node package of the host in an image that has no Node.
@@ -117,6 +125,7 @@ func testHostNode(w world) {
 		w.Errorf("it %s: %s", r, r.Stderr)
 	}
 	b.prints(cli, "from the host")
+	b.cannot("ls /usr/share")
 }
 
 func testBuild(w world, base string) {

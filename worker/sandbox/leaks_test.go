@@ -101,23 +101,23 @@ func TestTheWorkspaceCannotBeSwappedOrLocked(t *testing.T) {
 func TestToolsUnderTheHomeWorkAndTheirCredentialsStayHidden(t *testing.T) {
 	home := t.TempDir()
 	for name, text := range map[string]string{
-		".cargo/bin/cargo":                     "#!/bin/sh\ncat \"$RUSTUP_HOME/toolchain\"",
-		".cargo/credentials.toml":              "token",
-		".rustup/toolchain":                    "rust",
-		".nvm/v22/bin/node":                    "#!/bin/sh\ncat \"${0%/*}/../lib/node_modules/file\"",
-		".nvm/v22/lib/node_modules/file":       "node",
-		".local/share/pipx/tool/bin/tool":      "#!/bin/sh\ncat " + home + "/.local/share/pipx/tool/pyvenv.cfg",
-		".local/share/pipx/tool/pyvenv.cfg":    "pipx",
-		".local/share/keyrings/login":          "password",
-		".local/lib/python3.12/module":         "",
-		".local/bin/other":                     "",
-		"project/bin/script":                   "#!/bin/sh\necho script",
-		"project/lib/source":                   "private",
-		"cli/node_modules/agent/main":          "#!/usr/bin/env sh\ncat " + home + "/cli/node_modules/dependency/file",
-		"cli/node_modules/dependency/file":     "agent",
-		"cli/node_modules/.bin/something-else": "",
-		"cli/.npmrc":                           "token",
-		"notes":                                "private",
+		".cargo/bin/cargo":                           "#!/bin/sh\ncat \"$RUSTUP_HOME/toolchain\"",
+		".cargo/credentials.toml":                    "token",
+		".rustup/toolchain":                          "rust",
+		".nvm/v22/bin/node":                          "#!/bin/sh\ncat \"${0%/*}/../lib/node_modules/file\"",
+		".nvm/v22/lib/node_modules/file":             "node",
+		".local/share/pipx/tool/bin/tool":            "#!/bin/sh\ncat " + home + "/.local/share/pipx/tool/pyvenv.cfg",
+		".local/share/pipx/tool/pyvenv.cfg":          "pipx",
+		".local/share/keyrings/login":                "password",
+		".local/lib/python3.12/site-packages/module": "python",
+		".local/bin/other":                           "",
+		"project/bin/script":                         "#!/bin/sh\necho script",
+		"project/lib/source":                         "private",
+		"cli/node_modules/agent/main":                "#!/usr/bin/env sh\ncat " + home + "/cli/node_modules/dependency/file",
+		"cli/node_modules/dependency/file":           "agent",
+		"cli/node_modules/.bin/something-else":       "",
+		"cli/.npmrc":                                 "token",
+		"notes":                                      "private",
 	} {
 		write(t, filepath.Join(home, name), text)
 	}
@@ -125,13 +125,29 @@ func TestToolsUnderTheHomeWorkAndTheirCredentialsStayHidden(t *testing.T) {
 	must(t, os.Symlink("../agent/main", home+"/cli/node_modules/.bin/agent"))
 	t.Setenv("HOME", home)
 	t.Setenv("RUSTUP_HOME", "")
+	t.Setenv("PYTHONUSERBASE", "")
 	t.Setenv("PATH", strings.ReplaceAll("~/.cargo/bin:~/.nvm/v22/bin:~/.local/bin:~/project/bin:~:.:/usr/bin:/bin", "~", home))
 	inEach(t, isolating, func(w world) {
 		agent := home + "/cli/node_modules/.bin/agent"
 		b := w.box(sandbox.Spec{Programs: []string{agent}, Env: []string{"REAL=" + home}})
 		b.prints("echo $(cargo) $(node) $(tool) $(script) $("+agent+")", "rust node pipx script agent")
+		b.prints("cat $PYTHONUSERBASE/lib/python3.12/site-packages/module", "python")
 		b.cannot("cat $REAL/.cargo/credentials.toml", "cat $REAL/.local/share/keyrings/login", "cat $REAL/project/lib/source",
 			"cat $REAL/notes", "cat $REAL/cli/.npmrc", ": >$REAL/.cargo/bin/cargo")
+	})
+}
+
+func TestFilesThatBakeoffInheritedStayOutside(t *testing.T) {
+	t.Parallel()
+	inEach(t, local, func(w world) {
+		secret, err := os.Open(w.dir + "/.env")
+		must(w.T, err)
+		defer secret.Close()
+		run := w.inRun("run", w.Mode(), "(cat <&3 || cat <&4) 2>/dev/null || echo closed")
+		run.ExtraFiles = []*os.File{secret, secret}
+		if out, err := run.Output(); err != nil || string(out) != "closed\n" {
+			w.Errorf("got %q, %v", out, err)
+		}
 	})
 }
 

@@ -3,9 +3,11 @@ package sandbox_test
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -54,6 +56,17 @@ func tool(name string, args []string) error {
 			_, err = io.Copy(os.Stdout, conn)
 		}
 		return err
+	case "get": // URL: prints the body, and goes only by proxy
+		if os.Getenv("HTTP_PROXY") == "" {
+			return errors.New("there is no proxy")
+		}
+		r, err := http.Get(args[0])
+		if err != nil {
+			return err
+		}
+		defer r.Body.Close()
+		_, err = io.Copy(os.Stdout, r.Body)
+		return err
 	case "hog": // holds 400 MB
 		held := make([]byte, 400<<20)
 		for i := 0; i < len(held); i += 4096 {
@@ -66,8 +79,13 @@ func tool(name string, args []string) error {
 		cmd.Env, cmd.SysProcAttr = []string{}, &syscall.SysProcAttr{Setsid: true}
 		cmd.Stdout = os.Stdout
 		return cmd.Start()
-	case "run": // MODE TEMP SCRIPT [IMAGE]: a run whose one box shares its standard output
-		return runUntilKilled(args)
+	case "run-without-namespaces":
+		if err := os.WriteFile("/proc/sys/user/max_user_namespaces", []byte("0"), 0); err != nil {
+			return err
+		}
+		return run(args)
+	case "run": // MODE TEMP SCRIPT [IMAGE]: a run of one box, which prints what the script does
+		return run(args)
 	}
 	return nil
 }
@@ -83,13 +101,14 @@ func answer(l net.Listener, word string) {
 	}
 }
 
-func runUntilKilled(args []string) error {
+func run(args []string) error {
 	ctx := context.Background()
 	s, err := sandbox.Open(ctx, sandbox.Config{Mode: sandbox.Mode(args[0]), TempDir: args[1], Engine: "podman"})
 	if err != nil {
 		return err
 	}
-	box, err := s.New(ctx, withTool(sandbox.Spec{Image: &sandbox.Image{Name: args[len(args)-1]}}))
+	defer s.Close()
+	box, err := s.New(ctx, withTool(sandbox.Spec{Env: []string{"MODE=" + string(s.Mode())}, Image: &sandbox.Image{Name: args[len(args)-1]}}))
 	if err != nil {
 		return err
 	}
@@ -98,6 +117,13 @@ func runUntilKilled(args []string) error {
 		_, err = io.Copy(os.Stdout, p.Stdout)
 	}
 	return err
+}
+
+// inRun returns a command that runs a script in a run of its own.
+func (w world) inRun(tool string, mode sandbox.Mode, args ...string) *exec.Cmd {
+	self, err := os.Executable()
+	must(w.T, err)
+	return exec.Command(self, append([]string{"tool", tool, string(mode), w.temp}, args...)...)
 }
 
 // withTool makes $TOOL the test binary.

@@ -3,6 +3,8 @@ package sandbox_test
 import (
 	"fmt"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -43,6 +45,19 @@ func testLoopback(w world) {
 		must(w.T, two.Close())
 	}
 	w.box(sandbox.Spec{Network: sandbox.HostNetwork}).prints("$TOOL dial tcp "+host, "host")
+}
+
+func TestTheWayOutIsTheProxy(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, sandbox.Namespaces)
+	// The host's own proxy stands in for the outside, so nothing leaves the machine.
+	outside := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, "fetched ", r.URL) }))
+	defer outside.Close()
+	run := w.inRun("run", w.Mode(), `$TOOL get http://203.0.113.7/package; env | grep -e password -e `+outside.URL)
+	run.Env = []string{"PATH=/usr/bin:/bin", "HTTP_PROXY=http://user:password@" + outside.Listener.Addr().String()}
+	if out, err := run.Output(); err != nil || string(out) != "fetched http://203.0.113.7/package" {
+		t.Errorf("got %q, %v", out, err)
+	}
 }
 
 func TestOfflineReachesOnlyItsListener(t *testing.T) {

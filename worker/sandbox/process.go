@@ -33,6 +33,9 @@ var errTimeout = errors.New("timed out")
 // live on until Kill, unless it was cut short, which ends its session.
 // The error is nil whenever the Result says what became of the command.
 func (b *Box) Run(ctx context.Context, c Command) (Result, error) {
+	if ctx.Err() != nil {
+		return Result{End: Canceled, Code: -1}, nil
+	}
 	p, err := b.start(ctx, c, true)
 	if err != nil {
 		return Result{}, err

@@ -8,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"strings"
 	"sync"
 	"syscall"
@@ -164,10 +163,8 @@ func TestBoxesRunSideBySide(t *testing.T) {
 // crash starts a run in another process, and returns how to kill it and how to
 // tell whether its children live.
 func crash(w world, image string) (kill func(), alive func() bool) {
-	self, err := os.Executable()
-	must(w.T, err)
 	mark := "600." + strings.Trim(time.Now().Format(".000000000"), ".")
-	run := exec.Command(self, "tool", "run", string(w.Mode()), w.temp, strings.ReplaceAll(stubborn, "600", mark), image)
+	run := w.inRun("run", w.Mode(), strings.ReplaceAll(stubborn, "600", mark), image)
 	out, err := run.StdoutPipe()
 	must(w.T, err)
 	must(w.T, run.Start())

@@ -26,7 +26,7 @@ type Loan struct {
 	Links view.View
 	// Path lists the folders to add to the end of PATH.
 	Path []string
-	// commands says how to start a program that needs the host's interpreter.
+	// commands says how to start an npm package of the host's.
 	commands map[string][]string
 }
 
@@ -63,13 +63,17 @@ func Lend(v view.View, programs []string) Loan {
 		resolved, _ := filepath.EvalSymlinks(path)
 		l.Path = append(l.Path, filepath.Dir(path))
 		l.addLibraries(resolved)
+		if view.Modules(resolved) == "" {
+			continue
+		}
+		command := []string{lentPath(resolved)}
 		// The image's own node, if it has one, may be too old for the package.
-		if node, err := filepath.EvalSymlinks(view.Interpreter(resolved)); err == nil && view.Modules(resolved) != "" && filepath.Base(node) == "node" {
-			l.commands[name] = []string{lentPath(node), lentPath(resolved)}
-			l.commands[path] = l.commands[name]
+		if node, err := filepath.EvalSymlinks(view.Interpreter(resolved)); err == nil && filepath.Base(node) == "node" {
+			command = []string{lentPath(node), lentPath(resolved)}
 			l.Path = append(l.Path, filepath.Dir(node))
 			l.addLibraries(node)
 		}
+		l.commands[name], l.commands[path] = command, command
 	}
 	return l
 }

@@ -68,14 +68,7 @@ func (c *Cell) Spawn(s *Spawn, files []*os.File) (*Child, error) {
 }
 
 // Wait waits for the command to end. It is called once.
-func (c *Child) Wait() (syscall.WaitStatus, error) {
-	select {
-	case status := <-c.exited:
-		return status, nil
-	case <-c.client.gone:
-		return 0, ErrGone
-	}
-}
+func (c *Child) Wait() (syscall.WaitStatus, error) { return await(c.client, c.exited) }
 
 // Stop kills the command and the children that have not left its session.
 func (c *Child) Stop() {

@@ -129,18 +129,27 @@ func (c *Client) call(m message, files ...int) (answer, error) {
 		c.abandon()
 		return answer{}, fmt.Errorf("%w: %w", ErrGone, err)
 	}
-	select {
-	case <-c.gone:
-		return answer{}, ErrGone
-	case a := <-reply:
-		if a.Errno != 0 {
-			return a, ExecError{a.Errno}
-		}
-		if a.Err != "" {
-			return a, errors.New(a.Err)
-		}
-		return a, nil
+	a, err := await(c, reply)
+	switch {
+	case a.Errno != 0:
+		err = ExecError{a.Errno}
+	case a.Err != "":
+		err = errors.New(a.Err)
 	}
+	return a, err
+}
+
+// await receives what the supervisor sends, even if that was its last act.
+func await[T any](c *Client, from chan T) (value T, err error) {
+	select {
+	case value = <-from:
+	case <-c.gone:
+		if len(from) == 0 {
+			return value, ErrGone
+		}
+		value = <-from
+	}
+	return value, nil
 }
 
 func (c *Client) abandon() {

@@ -12,43 +12,46 @@ const checkEvery = 50 * time.Millisecond
 
 // enforceLimits kills the cells that go past their limits. Measuring needs no
 // privilege, unlike a cgroup, and says whose doing an end was, unlike an rlimit.
-// It slows down so as to take a fiftieth of a core, up to a pause of a second.
+// With many processes it slows down, so as to take about a fiftieth of a core.
 func (s *server) enforceLimits() {
 	for pause := checkEvery; ; {
 		time.Sleep(pause)
-		start := time.Now()
 		s.mu.Lock()
 		tenants := slices.Collect(maps.Values(s.cells))
 		s.mu.Unlock()
+		work := len(tenants)
 		for _, t := range tenants {
-			s.check(t)
+			work += s.check(t)
 		}
-		pause = min(max(checkEvery, 50*time.Since(start)), time.Second)
+		pause = min(max(checkEvery, time.Duration(work)*time.Millisecond), time.Second)
 	}
 }
 
-func (s *server) check(t *tenant) {
+// check measures one cell, unless it is busy, and returns its number of processes.
+func (s *server) check(t *tenant) (processes int) {
 	if !t.mu.TryLock() {
-		return
+		return 0
+	}
+	var memory int64
+	if t.cell != nil {
+		processes, memory = t.cell.usage(t.spec.Memory)
 	}
 	var limit string
-	if t.cell != nil {
-		switch processes, memory := t.cell.usage(t.spec.Memory); {
-		case processes > t.spec.Processes:
-			limit = fmt.Sprintf("more than %d processes", t.spec.Processes)
-		case memory > t.spec.Memory:
-			limit = memoryLimit(t.spec)
-		}
-	}
-	if limit == "" {
+	switch {
+	case processes > t.spec.Processes:
+		limit = fmt.Sprintf("more than %d processes", t.spec.Processes)
+	case memory > t.spec.Memory:
+		limit = memoryLimit(t.spec)
+	default:
 		t.mu.Unlock()
-		return
+		return processes
 	}
-	_ = s.wire.send(message{Op: opBreached, Cell: t.id, Text: limit})
+	s.answer(message{Op: opBreached, Cell: t.id, Text: limit}, nil)
 	go func() {
 		defer t.mu.Unlock()
 		_ = t.cell.kill() // the box's own Kill reports a failure
 	}()
+	return 0
 }
 
 func memoryLimit(spec CellSpec) string {

@@ -5,6 +5,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"strconv"
 	"sync"
 	"syscall"
 	"time"
@@ -71,6 +72,13 @@ func serve(args []string) {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM,
 		syscall.SIGILL, syscall.SIGTRAP, syscall.SIGABRT, syscall.SIGBUS, syscall.SIGFPE, syscall.SIGSEGV, syscall.SIGSYS)
 	syscall.Umask(0o022)
+	// What Bakeoff itself inherited, such as a shell's lock file, stops here.
+	inherited, _ := os.ReadDir("/dev/fd")
+	for _, e := range inherited {
+		if fd, err := strconv.Atoi(e.Name()); err == nil {
+			syscall.CloseOnExec(fd)
+		}
+	}
 
 	m, _, err := w.receive()
 	if err != nil || m.Setup == nil {

@@ -37,8 +37,12 @@ func Host(personal, hidden []string) Set {
 		s.show(dir)
 	}
 	s.keepPrivate(personal)
+	secrets := []string{"/etc/environment"} // a usual place for API keys
 	if os.Geteuid() == 0 {
-		for _, path := range rootSecrets() {
+		secrets = slices.Concat(secrets, []string{"/sys/firmware", "/sys/kernel/debug", "/sys/kernel/tracing"}, rootSecrets())
+	}
+	for _, path := range secrets {
+		if info, err := os.Lstat(path); err == nil && (info.IsDir() || info.Mode().IsRegular() && info.Size() > 0) {
 			s[path] = Rule{Path: path, Access: private}
 		}
 	}
@@ -50,6 +54,9 @@ func Host(personal, hidden []string) Set {
 		}
 		for _, h := range toolHomes() {
 			s.show(h.dir)
+		}
+		if base := pythonUserBase(); base != "" {
+			s.show(base + "/lib")
 		}
 	})
 	for path := range tools {
@@ -104,7 +111,7 @@ func rootSecrets() []string {
 		if e.IsDir() && (e.Name() == "alternatives" || e.Name() == "certs") {
 			return fs.SkipDir // hundreds of public entries
 		}
-		if info, err := e.Info(); err != nil || info.Mode()&0o004 != 0 || info.Size() == 0 && !e.IsDir() {
+		if info, err := e.Info(); err != nil || info.Mode()&0o004 != 0 {
 			return nil
 		}
 		secrets = append(secrets, path)

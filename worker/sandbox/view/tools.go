@@ -40,12 +40,25 @@ func toolHomes() []toolHome {
 	return found
 }
 
+// pythonUserBase returns where "pip install --user" has put packages, or "".
+func pythonUserBase() string {
+	home, _ := os.UserHomeDir()
+	base := cmp.Or(os.Getenv("PYTHONUSERBASE"), filepath.Join(home, ".local"))
+	if packages, _ := filepath.Glob(base + "/lib/python3*/site-packages/*"); len(packages) == 0 || !filepath.IsAbs(base) {
+		return ""
+	}
+	return base
+}
+
 // ToolEnv returns the variables by which the host's toolchains find their files.
 func ToolEnv() []string {
 	path := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { return !filepath.IsAbs(dir) })
 	env := []string{"PATH=" + cmp.Or(strings.Join(path, ":"), "/usr/local/bin:/usr/bin:/bin")}
 	for _, h := range toolHomes() {
 		env = append(env, h.variable+"="+h.dir)
+	}
+	if base := pythonUserBase(); base != "" {
+		env = append(env, "PYTHONUSERBASE="+base)
 	}
 	return env
 }
@@ -78,11 +91,16 @@ func (s Set) readable(path string) bool {
 	return s.above(path).Visible()
 }
 
+// IsSystemBin reports whether dir holds the system's own programs.
+func IsSystemBin(dir string) bool {
+	return slices.Contains([]string{"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin"}, dir)
+}
+
 // showInstall shows the installation around a folder of programs. It asks for
 // proof that it is one, since the parent of ~/bin or of a project's bin is not.
 func (s Set) showInstall(bin string) {
 	prefix := filepath.Dir(bin)
-	if name := filepath.Base(bin); name != "bin" && name != "sbin" {
+	if name := filepath.Base(bin); name != "bin" && name != "sbin" || IsSystemBin(bin) {
 		return
 	}
 	python, _ := filepath.Glob(filepath.Join(prefix, "lib", "python[23]*"))
