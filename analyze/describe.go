@@ -43,12 +43,7 @@ func (v *Variant) describe(a *arm, metrics []results.PlanMetric) {
 	v.LLMTimeS = of(func(t *Trial) results.Num { return t.LLMTimeS })
 	v.ToolTimeS = of(func(t *Trial) results.Num { return t.ToolTimeS })
 	v.Compactions = of(func(t *Trial) results.Num { return t.Compactions })
-	v.OutputTokens = of(func(t *Trial) results.Num {
-		if t.Usage == nil {
-			return results.Num{}
-		}
-		return results.Of(t.Usage.Output)
-	})
+	v.OutputTokens = of((*Trial).outputTokens)
 	if reviews := of(func(t *Trial) results.Num { return t.ReviewRounds }); reviews != nil && reviews.Max > 0 {
 		v.ReviewRounds = reviews
 	}

@@ -1,35 +1,27 @@
 package analyze
 
-import (
-	"github.com/bakeoff/bakeoff/campaign"
-	"github.com/bakeoff/bakeoff/results"
-)
+import "github.com/bakeoff/bakeoff/analyze/gate"
 
-// An Outcome is what one gate says, or all of them together.
-type Outcome string
+// The parts of a summary that package gate defines.
+type (
+	// An Outcome is what one gate says, or all of them together.
+	Outcome = gate.Outcome
+	// A GateResult is a gate and how it came out.
+	GateResult = gate.Result
+	// A GateCheck is a gate applied to one variant.
+	GateCheck = gate.Check
+)
 
 // The outcomes.
 const (
-	OutcomeInformational Outcome = "informational" // no gate counts
-	OutcomePass          Outcome = "pass"
-	OutcomeFail          Outcome = "fail"
-	OutcomeInconclusive  Outcome = "inconclusive"
+	OutcomeInformational = gate.Informational
+	OutcomePass          = gate.Pass
+	OutcomeFail          = gate.Fail
+	OutcomeInconclusive  = gate.Inconclusive
 )
 
-// A GateResult is a gate and how it came out.
-type GateResult struct {
-	campaign.Gate
-	Outcome Outcome `json:"outcome"`
-	Reason  string  `json:"reason,omitempty"`
-	// Checks has an entry for each variant that the gate judges.
-	Checks []GateCheck `json:"checks"`
-}
+// NonePassed reports whether trials were scored and every one failed.
+func (c Counts) NonePassed() bool { return c.NFailed > 0 && c.NPassed == 0 }
 
-// A GateCheck is a gate applied to one variant.
-type GateCheck struct {
-	Variant string      `json:"variant"`
-	Value   results.Num `json:"value"`
-	CI      *Interval   `json:"ci"`
-	Outcome Outcome     `json:"outcome"`
-	Reason  string      `json:"reason,omitempty"`
-}
+// AllErrored reports whether there were trials and every one errored.
+func (c Counts) AllErrored() bool { return c.NErrored > 0 && c.NErrored == c.NTrials }

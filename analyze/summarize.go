@@ -69,6 +69,7 @@ func Summarize(c *results.Campaign, o Options) *Summary {
 	a.findEffects()
 	a.answer()
 	a.warn()
+	a.judge(c, grid)
 	return a.Summary
 }
 

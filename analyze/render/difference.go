@@ -146,6 +146,11 @@ func (d *Document) Comparison(c *analyze.CampaignComparison) {
 		d.Title("Campaign comparison")
 	}
 	d.Lead(c.Answer)
+	d.changes(c)
+}
+
+// changes writes the figures behind a comparison's answer.
+func (d *Document) changes(c *analyze.CampaignComparison) {
 	unpaired := func(labels []string) string { return words.List(labels, "and", 8) }
 	d.Fields(Field{Name: "A:", Value: c.NameA}, Field{Name: "B:", Value: c.NameB},
 		Field{Name: "Only in A:", Value: unpaired(c.OnlyInA)}, Field{Name: "Only in B:", Value: unpaired(c.OnlyInB)})

@@ -15,11 +15,20 @@ const (
 	FormatMarkdown = "markdown"
 	FormatJSON     = "json"
 	FormatCSV      = "csv"
+	// These two are for one summary only.
+	FormatJUnit = "junit"
+	FormatCI    = "ci"
 )
 
-// Summary writes a summary in one of the formats. Only text depends on style;
-// the others are the bytes of the files that WriteSummary writes.
+// Summary writes a summary in one of the formats. With the zero Style, JSON,
+// Markdown and CSV are the bytes of the files that WriteSummary writes.
 func Summary(w io.Writer, s *analyze.Summary, format string, style Style) error {
+	switch format {
+	case FormatJUnit:
+		return summaryJUnit(w, s)
+	case FormatCI:
+		return summaryAnnotations(w, s, style.Verbose)
+	}
 	return Summaries(w, []*analyze.Summary{s}, format, style)
 }
 
@@ -59,7 +68,7 @@ func prose(w io.Writer, format string, style Style, write func(*Document)) error
 	switch format {
 	case FormatText:
 	case FormatMarkdown, "md":
-		style = Style{Markdown: true}
+		style = Style{Markdown: true, Verbose: style.Verbose}
 	default:
 		return fmt.Errorf("unknown format %q", format)
 	}

@@ -1,6 +1,12 @@
 package render
 
-import "github.com/bakeoff/bakeoff/analyze"
+import (
+	"fmt"
+	"iter"
+
+	"github.com/bakeoff/bakeoff/analyze"
+	"github.com/bakeoff/bakeoff/analyze/words"
+)
 
 // OutcomeTone returns the colour of a gate's outcome.
 func OutcomeTone(o analyze.Outcome) Tone {
@@ -16,11 +22,53 @@ func OutcomeTone(o analyze.Outcome) Tone {
 	}
 }
 
+// checks yields each check with its gate.
+func checks(gates []analyze.GateResult) iter.Seq2[*analyze.GateResult, analyze.GateCheck] {
+	return func(yield func(*analyze.GateResult, analyze.GateCheck) bool) {
+		for i := range gates {
+			for _, c := range gates[i].AllChecks() {
+				if !yield(&gates[i], c) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// gates writes the verdict and each gate's outcome, then the checks that did not
+// hold or, if the style is verbose, all of them.
 func (v *summaryView) gates() {
-	t := NewTable("Gate", "Metric", "Outcome", "Reason?")
+	t := NewTable("Gate", "Metric", "Outcome", ">Held for", "Note?")
 	for _, g := range v.s.Gates {
-		t.Row(g.Name, g.Metric, string(g.Outcome), g.Reason)
+		held, note := 0, ""
+		for _, c := range g.Checks {
+			if c.Outcome == analyze.OutcomePass {
+				held++
+			}
+		}
+		if g.Proposed {
+			note = "proposed, so outside the verdict"
+		}
+		t.Row(g.Name, g.Metric, string(g.Outcome), fmt.Sprintf("%d of %s", held, words.Count(len(g.Checks), "variant")), note)
 		t.Tone(2, OutcomeTone(g.Outcome))
 	}
 	v.Section("Gates: "+string(v.s.Verdict), t)
+
+	var lines []Field
+	for g, c := range checks(v.s.Gates) {
+		if c.Outcome != analyze.OutcomePass || v.Verbose {
+			lines = append(lines, Field{Name: string(c.Outcome), Value: checkName(g, v.name(c.Variant)) + ": " + c.Reason, Tone: OutcomeTone(c.Outcome)})
+		}
+	}
+	if lines != nil {
+		v.Fields(lines...)
+	}
+}
+
+// checkName names a check, as in "floor for sonnet".
+func checkName(g *analyze.GateResult, variant string) string {
+	if variant == "" {
+		return g.Name
+	}
+	return g.Name + " for " + variant
 }

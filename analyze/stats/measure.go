@@ -39,28 +39,57 @@ func Mean(byTask [][]float64) Estimate {
 	if cells, ok := asCells(byTask); ok {
 		return Rate(cells)
 	}
+	return Measure(byTask)
+}
+
+// Measure is Mean for a quantity that is no rate, whatever its values.
+func Measure(byTask [][]float64) Estimate {
 	var means []float64
-	var noise, spread float64
+	var luck noise
 	for _, values := range byTask {
-		if n := float64(len(values)); n > 0 {
-			mean, variance := stat.MeanVariance(values, nil) // NaN for one value
-			means = append(means, mean)
-			noise, spread = noise+variance/n, spread+variance*variance/(n*n*(n-1))
+		if len(values) > 0 {
+			means = append(means, luck.add(values))
 		}
+	}
+	if means == nil {
+		return noEstimate()
 	}
 	e := Estimate{Tasks: len(means)}
 	e.Mean, _, e.TasksLikeThese = MeanInterval(means)
-	switch {
-	case math.IsNaN(noise) || math.IsInf(spread, 0):
+	switch se, freedom := luck.ofMean(e.Tasks); {
+	case math.IsNaN(se):
 		// Without repeats, luck cannot be told from the differences between tasks.
 		e.TheseTasks = e.TasksLikeThese
-	case spread == 0:
+	case se == 0:
 		e.TheseTasks = around(e.Mean, 0)
 	default:
-		// Satterthwaite's degrees of freedom.
-		e.TheseTasks = around(e.Mean, t95(noise*noise/spread)*math.Sqrt(noise)/float64(e.Tasks))
+		e.TheseTasks = around(e.Mean, t95(freedom)*se)
 	}
 	return e
+}
+
+// noise totals how much some means would vary from run to run.
+type noise struct{ variance, spread float64 }
+
+// add counts the mean of values, and returns it.
+func (s *noise) add(values []float64) float64 {
+	n := float64(len(values))
+	mean, variance := stat.MeanVariance(values, nil) // NaN for one value
+	s.variance, s.spread = s.variance+variance/n, s.spread+variance*variance/(n*n*(n-1))
+	return mean
+}
+
+// ofMean returns the standard error of a mean over so many tasks, which is NaN
+// if one has no repeats, and Satterthwaite's degrees of freedom.
+func (s *noise) ofMean(tasks int) (se, freedom float64) {
+	switch {
+	case math.IsNaN(s.variance) || math.IsInf(s.spread, 0):
+		return math.NaN(), math.NaN()
+	case s.spread == 0:
+		return 0, math.Inf(1)
+	default:
+		return math.Sqrt(s.variance) / float64(tasks), s.variance * s.variance / s.spread
+	}
 }
 
 func asCells(byTask [][]float64) ([]Cell, bool) {

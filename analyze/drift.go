@@ -1,0 +1,133 @@
+package analyze
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/bakeoff/bakeoff/analyze/words"
+	"github.com/bakeoff/bakeoff/results"
+)
+
+// A Drift is the content of drift.json: a fresh run set against its baseline.
+type Drift struct {
+	Format    int         `json:"format"`
+	Campaign  string      `json:"campaign"`
+	CheckedAt time.Time   `json:"checked_at"`
+	Status    DriftStatus `json:"status"`
+	// Answer is the result in plain words.
+	Answer string `json:"answer"`
+	// Regressed holds the labels of the variants that are worse, if Status says so.
+	Regressed []string `json:"regressed"`
+	// DetectableDrop is about the smallest loss of pass rate that would have been
+	// caught four times in five, for the variant where that is hardest. It is 1 if
+	// a loss of any size could be missed, and unknown if nothing was compared.
+	DetectableDrop results.Num `json:"detectable_drop"`
+	// BaselineDigest is the SHA-256 of the baseline's file.
+	BaselineDigest string `json:"baseline_digest"`
+	// Trials counts the fresh trials, and Verdict is what the gates say of them.
+	Trials  Counts       `json:"trials"`
+	Verdict Outcome      `json:"verdict"`
+	Gates   []GateResult `json:"gates"`
+	// Comparison has the baseline as A and the fresh run as B.
+	Comparison *CampaignComparison `json:"comparison"`
+}
+
+// A DriftStatus is what a fresh run shows against its baseline.
+type DriftStatus string
+
+// The statuses.
+const (
+	Regression    DriftStatus = "regression"
+	NoRegression  DriftStatus = "no_regression"
+	NotComparable DriftStatus = "not_comparable"
+	// Incomplete says that no regression showed, but too little was measured to rely on that.
+	Incomplete DriftStatus = "incomplete"
+)
+
+// NewDrift compares a summary of fresh trials with the baseline. The run was
+// meant to cover the variants with the given labels.
+func NewDrift(baseline, fresh *Summary, labels []string, at time.Time) *Drift {
+	var o CompareOptions
+	all, _ := pairVariants(baseline, fresh, nil) // only named pairs can be wrong
+	for _, pair := range all {
+		if label := fresh.Variants[pair[1]].Label; slices.Contains(labels, label) {
+			o.Pairs = append(o.Pairs, Pair{baseline.Variants[pair[0]].Label, label})
+		}
+	}
+	c, _ := Compare(baseline, fresh, o)
+	c.NameA, c.NameB = "the baseline", "this run"
+	d := &Drift{
+		Format: Format, Campaign: fresh.Campaign.Name, CheckedAt: at, Regressed: []string{}, BaselineDigest: fresh.Campaign.Baseline,
+		Trials: fresh.Totals.Counts, Verdict: fresh.Verdict, Gates: fresh.Gates, Comparison: c,
+	}
+
+	var losses, unmeasured []string
+	for i, v := range c.Variants {
+		if !v.DeltaPass.Known {
+			unmeasured = append(unmeasured, v.Name)
+			continue
+		}
+		if !v.DetectableDrop.Known {
+			v.DetectableDrop = results.Of(1)
+		}
+		d.DetectableDrop = results.Of(max(d.DetectableDrop.Value, v.DetectableDrop.Value))
+		if c.Comparable && c.Comparisons[i].worse() {
+			d.Regressed = append(d.Regressed, c.Comparisons[i].B)
+			losses = append(losses, v.Name+" (by "+words.Points(v.DeltaPass.Value)+")")
+		}
+	}
+	conclude := func(status DriftStatus, format string, args ...any) {
+		d.Status, d.Answer = status, fmt.Sprintf(format, args...)
+	}
+	switch {
+	case !c.Comparable:
+		conclude(NotComparable, "The run is not comparable with the baseline: %s.", Differences(c.Mismatches))
+	case o.Pairs == nil:
+		conclude(NotComparable, "The run is not comparable with the baseline: they have no variant in common.")
+	case losses != nil:
+		conclude(Regression, "Regression: on these tasks the run is worse than the baseline for %s.", words.List(losses, "and", namesInSentence))
+	case fresh.Campaign.Stopped != "":
+		conclude(Incomplete, "Cannot tell: the run stopped early (%s).", fresh.Campaign.Stopped)
+	case unmeasured != nil:
+		conclude(Incomplete, "Cannot tell: no trial was scored for %s.", words.List(unmeasured, "and", namesInSentence))
+	case fresh.Totals.NErrored > 0 && worseIfErrorsFail(baseline, fresh, o):
+		conclude(Incomplete, "Cannot tell: %s errored, enough to hide a real loss.", words.Count(fresh.Totals.NErrored, "trial"))
+	case d.DetectableDrop.Value >= 1:
+		conclude(NoRegression, "No regression found, but with so few trials a drop of any size, up to 100 points, could have been missed.")
+	default:
+		conclude(NoRegression, "No regression found. A drop of less than about %.0f points could have been missed.", math.Max(1, 100*d.DetectableDrop.Value))
+	}
+	return d
+}
+
+func (c Comparison) worse() bool { return c.TheseTasks.Verdict == Worse }
+
+func worseIfErrorsFail(baseline, fresh *Summary, o CompareOptions) bool {
+	o.ErrorsFail = true
+	c, _ := Compare(baseline, fresh, o)
+	return slices.ContainsFunc(c.Comparisons, Comparison.worse)
+}
+
+// Unfinished says why a campaign is not a complete run, or is nil if it is one.
+func (s *Summary) Unfinished() (reasons []string) {
+	add := func(n int, noun, what string) {
+		if n > 0 {
+			reasons = append(reasons, words.Count(n, noun)+" "+what)
+		}
+	}
+	if s.Campaign.Stopped != "" {
+		reasons = append(reasons, fmt.Sprintf("the run stopped early (%s)", s.Campaign.Stopped))
+	}
+	add(s.Totals.NMissing, "trial", "did not run")
+	add(s.Totals.NErrored, "trial", "errored")
+	add(s.Totals.NUnreadable, "trial file", "cannot be read")
+	if s.Race != nil {
+		add(s.Race.TrialsSaved, "trial", "went unrun in a race")
+	}
+	if s.Totals.NTrials == 0 && reasons == nil {
+		reasons = []string{"it has no trial"}
+	}
+	return reasons
+}

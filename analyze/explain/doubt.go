@@ -1,0 +1,133 @@
+package explain
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/bakeoff/bakeoff/analyze"
+	"github.com/bakeoff/bakeoff/analyze/gate"
+	"github.com/bakeoff/bakeoff/analyze/words"
+)
+
+// The kinds of doubt that are neither a warning's nor a gate's.
+const (
+	stopped      = "stopped"
+	noUsage      = "no_usage"
+	proposedGate = "proposed_gate"
+)
+
+// doubt returns a doubt with the fix for its kind if it applies, and else none.
+func doubt[K ~string](applies bool, kind K, why string) Doubt {
+	if !applies {
+		return Doubt{}
+	}
+	return Doubt{string(kind), why, fix(string(kind))}
+}
+
+func fix(kind string) string {
+	switch kind {
+	case string(analyze.WarnSimulated):
+		return "Name a real provider and model in [[matrix.model]]."
+	case stopped, string(analyze.WarnMissing), string(analyze.WarnStale), string(analyze.WarnUnevenTasks):
+		return "Run the campaign with --resume."
+	case string(analyze.WarnUnreadable):
+		return "Restore the files that the summary's warnings name, or run with --resume to replace them."
+	case string(analyze.WarnErrored):
+		return "Mend what broke (bakeoff show on a trial says what), then run with --resume."
+	case string(gate.OpenTrials):
+		return "Run with --resume, and without --race, until every trial has a result."
+	case string(analyze.WarnUngraded):
+		return "Give those tasks a verify.sh, then run bakeoff regrade."
+	case string(analyze.WarnRedraws):
+		return "Set task, tool and timeout to 0 in [retry], and run again."
+	case string(analyze.WarnStoppedEarly):
+		return "Run with --resume and without --race, which makes up the skipped trials."
+	case string(analyze.WarnSelfReported):
+		return "Let the agent call its model through the gateway, with an API key."
+	case string(analyze.WarnUnknownCost):
+		return "Add the model to prices.toml, then run with --resume, which buys nothing again."
+	case noUsage:
+		return "Use an agent that calls its model through the gateway, and a provider that reports usage."
+	case string(analyze.WarnHighVariance):
+		return "Go by the median in summary.json, or add repeats."
+	case string(analyze.WarnFewTasks):
+		return "Add tasks; more repeats cannot show it."
+	case string(gate.NotMeasured):
+		return "Check that the agent, grader or prices.toml gives this figure for every trial."
+	case string(gate.NoVariant):
+		return "Correct the gate's filter."
+	case string(gate.NoBaseline), string(gate.NotComparable):
+		return "Promote a complete run with bakeoff baseline update, and name the file in [campaign] baseline."
+	case string(gate.ProposedTasks):
+		return "Review each task, then delete its proposed line in meta.toml."
+	case string(gate.ProposedMetric), proposedGate:
+		return "Review it, then delete its proposed line in the campaign file."
+	case string(gate.Uncalibrated):
+		return "Run bakeoff judge calibrate --labels FILE."
+	default: // too few trials, in one way or another
+		return "Raise repeat or add tasks, then run with --resume."
+	}
+}
+
+func generalDoubts(s *analyze.Summary) []Doubt {
+	t := s.Totals
+	return slices.DeleteFunc([]Doubt{
+		doubt(s.Campaign.Simulated, analyze.WarnSimulated, "The model is simulated, so the figures say nothing of a real one."),
+		doubt(s.Campaign.Stopped != "", stopped, fmt.Sprintf("The run stopped early (%s).", s.Campaign.Stopped)),
+		doubt(t.NUnreadable > 0, analyze.WarnUnreadable, words.Count(t.NUnreadable, "trial file")+" could not be read."),
+		doubt(t.NStale > 0 && t.NMissing > 0, analyze.WarnStale, "The campaign has changed since "+words.Count(t.NStale, "trial")+" ran; stale trials are in no figure."),
+	}, func(d Doubt) bool { return d.Kind == "" })
+}
+
+// sampleDoubts are those that bear on all of a variant's numbers.
+func (x *explainer) sampleDoubts(v *analyze.Variant) []Doubt {
+	errored := fmt.Sprintf("%s of %s errored, and errors are in no rate or mean.", words.Count(v.NErrored, "trial"), v.Name)
+	if v.PassRate.Known {
+		errored += fmt.Sprintf(" With them the pass rate could be from %s to %s.", words.Percent(v.PassRateWorst.Value), words.Percent(v.PassRateBest.Value))
+	}
+	return []Doubt{
+		doubt(v.NErrored > 0, analyze.WarnErrored, errored),
+		doubt(v.NMissing > 0, analyze.WarnMissing, fmt.Sprintf("The plan is missing %s of %s.", words.Count(v.NMissing, "trial"), v.Name)),
+		doubt(v.Descriptive, analyze.WarnStoppedEarly, "A race stopped the variant on its own results, which biases its figures."),
+		doubt(x.flagged[flag{analyze.WarnFewTrials, v.Label, ""}], analyze.WarnFewTrials, "It rests on too few trials."),
+	}
+}
+
+func (x *explainer) proposedTasks() Doubt {
+	return doubt(x.proposed > 0, gate.ProposedTasks, "It rests on "+words.Count(x.proposed, "proposed task")+" that nobody has reviewed.")
+}
+
+func selfReported(v *analyze.Variant) Doubt {
+	return doubt(v.NSelfReported > 0, analyze.WarnSelfReported, "The agent reported this itself; it was not metered.")
+}
+
+func unreported(v *analyze.Variant, reported int) Doubt {
+	why := "Some trials did not report it, and it covers only the rest."
+	if reported == 0 {
+		why = "No trial reported it."
+	}
+	return doubt(reported < v.NTrials-v.NErrored, gate.NotMeasured, why)
+}
+
+func whyInconclusive(g *analyze.GateResult, c analyze.GateCheck) string {
+	switch c.Cause {
+	case gate.OpenTrials:
+		return "The outcome depends on " + c.Open.String() + "."
+	case gate.NotMeasured:
+		return "No trial reported " + g.Metric + "."
+	case gate.NoVariant:
+		return "The gate's filter selects no variant."
+	case gate.NoBaseline:
+		return "There is no baseline with this variant and metric."
+	case gate.NotComparable:
+		return "The baseline is not comparable: its tasks, graders or limits differ, as bakeoff compare lists."
+	case gate.ProposedTasks:
+		return "A gate cannot rest on proposed tasks."
+	case gate.ProposedMetric:
+		return "A gate cannot rest on the proposed metric " + g.Metric + "."
+	case gate.Uncalibrated:
+		return "A gate cannot rest on the uncalibrated judge " + g.Metric + "."
+	default:
+		return "The gate is inconclusive: chance could put the figure on either side of its bound."
+	}
+}

@@ -1,0 +1,94 @@
+package analyze
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/bakeoff/bakeoff/analyze/gate"
+	"github.com/bakeoff/bakeoff/analyze/words"
+	"github.com/bakeoff/bakeoff/campaign"
+	"github.com/bakeoff/bakeoff/matrix"
+	"github.com/bakeoff/bakeoff/results"
+)
+
+// judge applies the campaign's gates and gives the verdict.
+func (a *analysis) judge(c *results.Campaign, grid [][][]Trial) {
+	var base *baseline
+	for _, g := range c.Plan.Gates {
+		gauge := newGauge(g.Metric, a.Method.ErrorsFail)
+		applies := gauge.survey(grid, len(a.Tasks))
+		variants, block := a.selectedBy(g), a.unreviewed(g.Metric, applies)
+		evidence, read := make([]gate.Evidence, len(variants)), make([]series, len(variants))
+		for i, v := range variants {
+			read[i] = a.series(gauge, v, grid[v], applies, gate.OnEstimate(g))
+			e := gate.Evidence{Variant: a.Variants[v].Label, Name: a.Variants[v].Name, Level: gauge.levels(read[i]), Open: read[i].open, Block: block}
+			if math.IsNaN(e.Level.Seen.Value) {
+				e.Block = notMeasured(g.Metric, &a.Variants[v])
+			}
+			evidence[i] = e
+		}
+		if g.NoRegression {
+			if base == nil {
+				base = newBaseline(c.Baseline, a.Summary)
+			}
+			base.compare(gauge, g, variants, read, evidence)
+		}
+		a.Gates = append(a.Gates, gate.Decide(g, gauge.Scale, evidence))
+	}
+	a.Verdict = gate.Verdict(a.Gates)
+}
+
+// selectedBy returns the indexes of the variants that a gate judges.
+func (s *Summary) selectedBy(g campaign.Gate) (variants []int) {
+	filter, err := matrix.ParseFilter(g.Filter)
+	for v := range s.Variants {
+		if err == nil && filter.Match(s.Variants[v].Dimensions) {
+			variants = append(variants, v)
+		}
+	}
+	return variants
+}
+
+// series reads one variant for a gate. A race stops on its data, so the
+// interval of a variant that it stopped may not decide: the trials that it saved
+// stay open, except for a gate that asks only for the estimate.
+func (s *Summary) series(g *gauge, v int, byTask [][]Trial, applies []bool, onEstimate bool) series {
+	variant, planned := &s.Variants[v], s.Campaign.Repeat
+	if s.Campaign.Source != "" || onEstimate && variant.NMissing == 0 {
+		planned = 0
+	}
+	read := g.series(byTask, applies, planned)
+	read.open.Saved = max(0, read.open.Missing-variant.NMissing)
+	read.open.Missing -= read.open.Saved
+	return read
+}
+
+// unreviewed says if a metric, or a task that it applies to, may not decide a gate.
+func (s *Summary) unreviewed(metric string, applies []bool) gate.Block {
+	if i := slices.IndexFunc(s.Metrics, func(m results.PlanMetric) bool { return m.Name == metric }); i >= 0 {
+		if m := s.Metrics[i]; m.Proposed {
+			return gate.Block{Cause: gate.ProposedMetric, Reason: "the metric " + metric + " is proposed and not yet reviewed"}
+		} else if m.Judge && !m.Calibrated {
+			return gate.Block{Cause: gate.Uncalibrated, Reason: "the judge " + metric + " is uncalibrated"}
+		}
+	}
+	var proposed []string
+	for i := range s.Tasks {
+		if applies[i] && s.Tasks[i].Proposed {
+			proposed = append(proposed, s.Tasks[i].Name)
+		}
+	}
+	if proposed == nil {
+		return gate.Block{}
+	}
+	return gate.Block{Cause: gate.ProposedTasks, Reason: fmt.Sprintf("it rests on %s, not yet reviewed: %s",
+		words.Count(len(proposed), "proposed task"), words.List(proposed, "and", namesInSentence))}
+}
+
+func notMeasured(metric string, v *Variant) gate.Block {
+	if open := (gate.Open{Errored: v.NErrored, Missing: v.NMissing}); v.NTrials == v.NErrored && open.Total() > 0 {
+		return gate.Block{Cause: gate.OpenTrials, Reason: "it has only " + open.String()}
+	}
+	return gate.Block{Cause: gate.NotMeasured, Reason: "no trial reported " + metric}
+}

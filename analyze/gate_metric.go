@@ -1,0 +1,175 @@
+package analyze
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/bakeoff/bakeoff/analyze/gate"
+	"github.com/bakeoff/bakeoff/analyze/stats"
+	"github.com/bakeoff/bakeoff/results"
+)
+
+// A gauge reads a gate's metric off trials.
+type gauge struct {
+	gate.Scale
+	read func(*Trial) results.Num
+	// total says that the metric is a sum over trials, not a mean.
+	total bool
+	// least and most bound what one trial can give.
+	least, most float64
+}
+
+// newGauge returns the gauge of a metric: one of a variant's own figures, by
+// its name in the summary, or else a score.
+func newGauge(metric string, errorsFail bool) *gauge {
+	expense := func(unit gate.Unit, read func(*Trial) results.Num) *gauge {
+		return &gauge{Scale: gate.Scale{Unit: unit, LessIsBetter: true}, read: ifSound(read), total: metric == "cost_usd", most: math.Inf(1)}
+	}
+	switch metric {
+	case PassRate:
+		rule := arm{errorsFail: errorsFail}
+		return &gauge{Scale: gate.Scale{Unit: gate.Rate}, most: 1, read: func(t *Trial) results.Num {
+			outcome := rule.outcome(t)
+			return results.Num{Value: float64(one(outcome == stats.Pass)), Known: outcome != stats.Unscored}
+		}}
+	case "cost_usd", "trial_cost_usd":
+		return expense(gate.Dollars, func(t *Trial) results.Num { return t.CostUSD })
+	case "prompt_tokens_est":
+		return expense(gate.Number, func(t *Trial) results.Num { return t.PromptTokens })
+	case "output_tokens":
+		return expense(gate.Number, (*Trial).outputTokens)
+	case "turns":
+		return expense(gate.Number, func(t *Trial) results.Num { return t.Turns })
+	case "tool_calls_total":
+		return expense(gate.Number, func(t *Trial) results.Num { return t.ToolCalls })
+	case "tool_calls_failed":
+		return expense(gate.Number, func(t *Trial) results.Num { return t.ToolFailures })
+	case "compactions":
+		return expense(gate.Number, func(t *Trial) results.Num { return t.Compactions })
+	case "review_rounds":
+		return expense(gate.Number, func(t *Trial) results.Num { return t.ReviewRounds })
+	case "llm_time_s":
+		return expense(gate.Seconds, func(t *Trial) results.Num { return t.LLMTimeS })
+	case "tool_time_s":
+		return expense(gate.Seconds, func(t *Trial) results.Num { return t.ToolTimeS })
+	case "wall_time_s":
+		return expense(gate.Seconds, func(t *Trial) results.Num { return t.WallTimeS })
+	default:
+		return &gauge{read: ifSound(func(t *Trial) results.Num { return t.Scores.Get(metric) }), most: 1}
+	}
+}
+
+func ifSound(read func(*Trial) results.Num) func(*Trial) results.Num {
+	return func(t *Trial) results.Num {
+		if t.Status == results.Errored {
+			return results.Num{}
+		}
+		return read(t)
+	}
+}
+
+func (t *Trial) outputTokens() results.Num {
+	if t.Usage == nil {
+		return results.Num{}
+	}
+	return results.Of(t.Usage.Output)
+}
+
+// survey returns the tasks of a campaign to which the metric applies. A task is
+// without a grader or a score if trials of it finished and none has one; every
+// trial has expenses. A score is taken to run from 0 to 1 until one lies outside.
+func (g *gauge) survey(grid [][][]Trial, tasks int) (applies []bool) {
+	finished, reported := make([]bool, tasks), make([]bool, tasks)
+	for _, byTask := range grid {
+		for task, t := range (&arm{byTask: byTask}).sound() {
+			n := g.read(t)
+			finished[task], reported[task] = true, reported[task] || n.Known
+			if n.Known && (n.Value < g.least || n.Value > g.most) {
+				g.least, g.most = math.Inf(-1), math.Inf(1)
+			}
+		}
+	}
+	applies = make([]bool, tasks)
+	for task := range applies {
+		applies[task] = g.LessIsBetter || reported[task] || !finished[task]
+	}
+	return applies
+}
+
+// A series is one variant's values of a metric by task, and the number of each
+// task's trials that have yet to give one.
+type series struct {
+	values [][]float64
+	gaps   []int
+	open   gate.Open
+}
+
+// series reads one variant's trials, of which each task should have planned.
+func (g *gauge) series(byTask [][]Trial, applies []bool, planned int) series {
+	s := series{values: make([][]float64, len(byTask)), gaps: make([]int, len(byTask))}
+	for task, trials := range byTask {
+		for i := range trials {
+			switch n := g.read(&trials[i]); {
+			case n.Known:
+				s.values[task] = append(s.values[task], n.Value)
+			case !applies[task]:
+			case trials[i].Status == results.Errored:
+				s.open.Errored++
+			default:
+				s.open.Unreported++
+			}
+		}
+		if applies[task] {
+			s.open.Missing += max(0, planned-len(trials))
+			s.gaps[task] = max(planned, len(trials)) - len(s.values[task])
+		}
+	}
+	return s
+}
+
+// filled returns the values with each gap filled, or nil if that takes an
+// infinite one.
+func (s series) filled(with float64) [][]float64 {
+	values := slices.Clone(s.values)
+	for task, gaps := range s.gaps {
+		if gaps > 0 && math.IsInf(with, 0) {
+			return nil
+		} else if gaps > 0 {
+			values[task] = slices.Concat(values[task], slices.Repeat([]float64{with}, gaps))
+		}
+	}
+	return values
+}
+
+// levels returns the metric as seen, and at the extremes that its gaps allow.
+func (g *gauge) levels(s series) gate.Readings {
+	seen := g.level(s.values)
+	extreme := func(with float64, sign int) gate.Reading {
+		if s.open.Total() == 0 {
+			return seen
+		} else if values := s.filled(with); values != nil {
+			return g.level(values)
+		}
+		return gate.Unbounded(sign)
+	}
+	return gate.Readings{Seen: seen, Lowest: extreme(g.least, -1), Highest: extreme(g.most, 1)}
+}
+
+func (g *gauge) level(values [][]float64) gate.Reading {
+	if !g.LessIsBetter {
+		e := stats.Mean(values)
+		return reading(e.Mean, e.TheseTasks, 1)
+	}
+	e, scale := stats.Measure(values), 1.0
+	if g.total && e.Mean > 0 {
+		scale = floats.Sum(slices.Concat(values...)) / e.Mean
+	}
+	return reading(e.Mean, e.TheseTasks.Clip(g.least, g.most), scale)
+}
+
+// reading rounds as the summary does, so that a gate decides on what is shown.
+func reading(value float64, ci Interval, scale float64) gate.Reading {
+	return gate.Reading{Value: tidy(value * scale), CI: Interval{tidy(ci.Low() * scale), tidy(ci.High() * scale)}}
+}
