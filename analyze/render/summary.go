@@ -171,7 +171,7 @@ func (v *summaryView) race() {
 		v.Fields(Field{Name: "Dropped:", Value: "none, as no variant was shown to be beaten"})
 		return
 	}
-	t := NewTable("Dropped", ">After round", "Beaten by", ">Trials saved")
+	t := NewTable("Dropped", ">After round", "Strongest rival", ">Trials saved")
 	for _, d := range race.Drops {
 		t.Row(v.name(d.Variant), fmt.Sprintf("%d of %d", d.Rounds, race.Rounds), v.name(d.BeatenBy), strconv.Itoa(d.TrialsSaved))
 	}

@@ -106,3 +106,14 @@ func TestAwkwardRepeatsStayExact(t *testing.T) {
 		t.Errorf("five wins in five tasks: %+v", e)
 	}
 }
+
+// trials simulates n tries at a task that is passed with chance p.
+func trials(r *rand.Rand, n int, p float64) Cell {
+	c := Cell{N: n}
+	for range n {
+		if r.Float64() < p {
+			c.K++
+		}
+	}
+	return c
+}

@@ -1,3 +1,8 @@
+// The race detector makes simulations twenty times slower, and other tests give it
+// the same code.
+
+//go:build !race
+
 package stats
 
 import (
@@ -9,17 +14,6 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 )
-
-// trials simulates n tries at a task that is passed with chance p.
-func trials(r *rand.Rand, n int, p float64) Cell {
-	c := Cell{N: n}
-	for range n {
-		if r.Float64() < p {
-			c.K++
-		}
-	}
-	return c
-}
 
 // population returns the pass chances of many tasks, most of them nearly always
 // or nearly never passed, as real ones are.
