@@ -1,0 +1,135 @@
+// Package markup writes the parts of a page that repeat by the thousand: table
+// rows, interval bars and trial events. It escapes as a template does, at a
+// small fraction of the cost.
+package markup
+
+import (
+	"fmt"
+	"html/template"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/bakeoff/bakeoff/analyze/render"
+)
+
+// HTML is markup that is safe to put on a page as it is.
+type HTML = template.HTML
+
+// Text is a string that stands between tags, where quotes need no escaping.
+type Text string
+
+// A pattern is markup with {} for each value. As the type is not exported, a
+// caller can only pass a constant, and so never a user's or a model's text.
+type pattern string
+
+// A Builder collects markup. The zero Builder is ready to use.
+type Builder struct{ buf []byte }
+
+// Add appends p with a value in place of each {}. A string is escaped for use
+// between tags or in a double-quoted attribute.
+func (b *Builder) Add(p pattern, values ...any) {
+	rest := string(p)
+	for _, value := range values {
+		at := strings.IndexByte(rest, '{')
+		b.buf, rest = append(b.buf, rest[:at]...), rest[at+len("{}"):]
+		switch v := value.(type) {
+		case HTML:
+			b.buf = append(b.buf, v...)
+		case Text:
+			b.escape(string(v), false)
+		case string:
+			b.escape(v, true)
+		case int:
+			b.buf = strconv.AppendInt(b.buf, int64(v), 10)
+		default:
+			panic(fmt.Sprintf("markup: a value for %q is not HTML, Text, string or int", p))
+		}
+	}
+	b.buf = append(b.buf, rest...)
+}
+
+// Grow makes room for n more bytes.
+func (b *Builder) Grow(n int) { b.buf = slices.Grow(b.buf, n) }
+
+// Len returns the number of bytes so far.
+func (b *Builder) Len() int { return len(b.buf) }
+
+// HTML returns what was added.
+func (b *Builder) HTML() HTML { return HTML(b.buf) }
+
+// Make is Add for a fragment of its own.
+func Make(p pattern, values ...any) HTML {
+	b := Builder{buf: make([]byte, 0, 256)}
+	b.Add(p, values...)
+	return b.HTML()
+}
+
+// escape appends s as text. Characters that could hide or reorder what is
+// around them are spelled out, as they are in the terminal.
+func (b *Builder) escape(s string, quotes bool) {
+	checked, from := false, 0
+	for i := 0; i < len(s); i++ {
+		var entity string
+		switch c := s[i]; {
+		case c > '>' && c < 0x7f || c == ' ':
+			continue
+		case c == '<':
+			entity = "&lt;"
+		case c == '&':
+			entity = "&amp;"
+		case c == '"' && quotes:
+			entity = "&#34;"
+		case !checked && (c >= 0x7f || c < ' ' && c != '\n' && c != '\t'):
+			b.buf = append(b.buf, s[from:i]...)
+			s, checked, from, i = render.SafeText(s[i:]), true, 0, -1
+			continue
+		default:
+			continue
+		}
+		b.buf, from = append(append(b.buf, s[from:i]...), entity...), i+1
+	}
+	b.buf = append(b.buf, s[from:]...)
+}
+
+// maxGrowth is the most bytes that escaping makes of one.
+const maxGrowth = 5
+
+// Clip returns the start and the end of s, which as Text take about limit bytes
+// at most. If all of s fits, it is the head.
+func Clip(s string, limit int) (head, tail string, clipped bool) {
+	if len(s)*maxGrowth <= limit || fit(s, limit, false) == len(s) {
+		return s, "", false
+	}
+	end, start := fit(s, limit*2/3, false), len(s)-fit(s, limit/3, true)
+	for end > 0 && !utf8.RuneStart(s[end]) {
+		end--
+	}
+	for start < len(s) && !utf8.RuneStart(s[start]) {
+		start++
+	}
+	return s[:end], s[start:], true
+}
+
+// fit returns how many bytes from one end of s fit in limit once escaped.
+func fit(s string, limit int, fromEnd bool) int {
+	for n := range len(s) {
+		c := s[n]
+		if fromEnd {
+			c = s[len(s)-1-n]
+		}
+		switch {
+		case c == '<' || c == '&' || c == 0x7f || c < ' ' && c != '\n' && c != '\t':
+			limit -= maxGrowth
+		case c >= utf8.RuneSelf:
+			limit -= 2 // at worst part of a character that is spelled out
+		default:
+			limit--
+		}
+		if limit < 0 {
+			return n
+		}
+	}
+	return len(s)
+}

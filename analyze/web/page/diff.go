@@ -1,0 +1,215 @@
+package page
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"html/template"
+	"io"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/bakeoff/bakeoff/analyze/render"
+	"github.com/bakeoff/bakeoff/analyze/web/markup"
+	"github.com/bakeoff/bakeoff/analyze/words"
+	"github.com/bakeoff/bakeoff/results"
+)
+
+// A Side is one of the two trials of a diff.
+type Side struct {
+	Report
+	Name string
+	// Status is empty if it is not known, as for a bare Swival report.
+	Status results.Status
+	// Href leads to the trial's page and RawHref to its file; either may be empty.
+	Href, RawHref string
+}
+
+// SideOf returns the trial with the given index as a side of a diff on the server.
+func SideOf(c *Campaign, index int, report Report) Side {
+	t := &c.Trials[index]
+	href := "/" + c.trialRoute(t).path
+	name := t.Task + " · " + c.variant(t.Variant).Name + " · repeat " + count(t.Repeat)
+	return Side{Report: report, Name: name, Status: t.Status, Href: href, RawHref: href + "/report.json"}
+}
+
+type diffView struct {
+	Sides, Raw [2]markup.HTML
+
+	Figures, Settings, Tools, Timelines card
+}
+
+// maxTimelines is the most bytes of a served diff that its timelines take.
+const maxTimelines = 140 << 10
+
+// Diff returns page n of trial b set against trial a. Its address is /diff with the
+// query, which must be escaped. Alone says that the server has no other pages.
+func Diff(a, b *Side, query []string, n int, alone bool) *Page {
+	r := route{path: "diff", query: query}
+	p := Site{Alone: alone}.newPage("diff", "Trial diff", r)
+	if !alone {
+		p.crumb("Campaigns", homeRoute())
+	}
+	view := newDiffView(a, b, maxRaw)
+	pages := sideBySide(a.Timeline, b.Timeline, maxTimelines)
+	shown, pager := paged(p, pages, 1, n, func(n int) string { return p.href(r.page(n)) + "#timelines" })
+	view.Timelines.Aside, view.Timelines.Body = pager, view.Timelines.Body+shown[0]
+	p.Body, p.Follow = view, 0
+	return p
+}
+
+// ExportDiff writes the whole of a diff as one file that loads nothing else.
+func ExportDiff(w io.Writer, a, b *Side) error {
+	p := Site{Static: true, Alone: true}.newPage("diff", "Trial diff", route{path: "diff"})
+	view := newDiffView(a, b, math.MaxInt)
+	view.Timelines.Body += sideBySide(a.Timeline, b.Timeline, 0)[0]
+	p.Body = view
+	var style []byte
+	for _, name := range styleSheets() {
+		sheet, err := files.ReadFile("assets/" + name)
+		if err != nil {
+			return err
+		}
+		style = append(style, sheet...)
+	}
+	sum := sha256.Sum256(style)
+	policy := "default-src 'none'; img-src data:; base-uri 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+	return p.write(w, frame{Page: p, Policy: policy, Style: template.CSS(style)})
+}
+
+func newDiffView(a, b *Side, rawLimit int) *diffView {
+	view := &diffView{Figures: figuresCard(a, b), Settings: settingsCard(a, b)}
+	view.Tools = toolChangesCard(a.Row().Tools, b.Row().Tools)
+	length := max(lengthOf(a.Timeline), lengthOf(b.Timeline))
+	view.Timelines = card{
+		ID: "timelines", Title: "Timelines", Note: "Both are drawn to one scale. A mark at the edge shows a turn in which the calls differ.",
+		Body: markup.Make(`<div class="pair"><div data-side="A">{}</div><div data-side="B">{}</div></div>`, strip(a.Timeline, length), strip(b.Timeline, length)),
+	}
+	for i, side := range []*Side{a, b} {
+		letter := "AB"[i : i+1]
+		view.Sides[i] = side.card(letter)
+		var raw sheet
+		var open markup.HTML
+		if side.RawHref != "" {
+			raw.whole, open = func() string { return side.RawHref }, markup.Make(`<a href="{}">Open</a>`, side.RawHref)
+		}
+		raw.folded("The trial's file", "output tall", string(side.Raw), rawLimit)
+		view.Raw[i] = section("raw-"+letter, "Raw JSON of "+letter, open, raw.HTML())
+	}
+	return view
+}
+
+func (s *Side) card(letter string) markup.HTML {
+	result := cmp.Or(s.Result, &results.Result{})
+	var body sheet
+	body.Add(`{}`, facts(fact{"Outcome", cmp.Or(result.Outcome, "unknown")}, fact{"Failure class", string(s.Calibra.Class)},
+		fact{"Error", s.Calibra.Error}, fact{"Reviewer", s.Calibra.ReviewerVerdict}, fact{"Model", modelOf(s.Provider, s.Model)}, fact{"Ran", s.Timestamp}))
+	body.folded("Prompt", "prose", s.Prompt, maxText/2)
+	if result.Answer != nil {
+		body.folded("Answer", "prose", *result.Answer, maxText/2)
+	}
+	aside := badge(s.Status, s.Status)
+	if s.Href != "" {
+		aside += markup.Make(`<a href="{}">Open</a>`, s.Href)
+	}
+	return section("side-"+letter, letter+": "+s.Name, aside, body.HTML())
+}
+
+func figuresCard(a, b *Side) card {
+	t, x, y := markup.NewTable("Figure", ">A", ">B", ">B − A", ">Change"), a.Row(), b.Row()
+	add := func(name string, a, b results.Num, format func(results.Num) string) {
+		if !a.Known && !b.Known {
+			return
+		}
+		delta, ratio := markup.Cell{Text: render.Unknown}, results.Num{}
+		if d := b.Value - a.Value; a.Known && b.Known {
+			delta.Text, ratio = format(results.Of(math.Abs(d))), results.Of(b.Value/a.Value)
+			if d < 0 {
+				delta.Text, delta.Class = "−"+delta.Text, "less"
+			} else if d > 0 {
+				delta.Text, delta.Class = "+"+delta.Text, "more"
+			}
+		}
+		t.Row(markup.Plain(name), markup.Figure(a, format), markup.Figure(b, format), delta, faint(change(ratio)))
+	}
+	output := func(r *results.Row) results.Num {
+		if r.Usage == nil {
+			return results.Num{}
+		}
+		return results.Of(r.Usage.Output)
+	}
+	calls := func(s *Side) results.Num { return cmp.Or(s.Stats, &results.Stats{}).LLMCalls }
+	add("Wall time", x.WallTimeS, y.WallTimeS, render.Seconds)
+	add("Model time", x.LLMTimeS, y.LLMTimeS, render.Seconds)
+	add("Tool time", x.ToolTimeS, y.ToolTimeS, render.Seconds)
+	add("Turns", x.Turns, y.Turns, whole)
+	add("Prompt tokens", x.PromptTokens, y.PromptTokens, whole)
+	add("Output tokens", output(&x), output(&y), whole)
+	add("Cost", x.CostUSD, y.CostUSD, render.Dollars)
+	add("Model calls", calls(a), calls(b), whole)
+	add("Tool calls", x.ToolCalls, y.ToolCalls, whole)
+	add("Failed tool calls", x.ToolFailures, y.ToolFailures, whole)
+	add("Compactions", x.Compactions, y.Compactions, whole)
+	return card{ID: "figures", Title: "Figures", Body: t.HTML()}
+}
+
+// settings returns how a trial was set up, each value as text.
+func (s *Side) settings() map[string]string {
+	all := map[string]string{"model": s.Model, "provider": s.Provider, "prompt": s.Prompt, "task": s.Calibra.Task, "variant": s.Calibra.Variant}
+	for name, value := range s.Settings {
+		text, ok := value.(string)
+		if !ok {
+			encoded, _ := json.Marshal(value) // it was decoded from JSON
+			text = string(encoded)
+		}
+		all["settings."+name] = text
+	}
+	if b := s.Bakeoff; b != nil {
+		all["agent"], all["sandbox"] = strings.TrimSpace(b.Agent+" "+b.AgentVersion), b.Sandbox
+		for name, level := range b.Dimensions {
+			all["dimensions."+name] = level
+		}
+	}
+	return all
+}
+
+func settingsCard(a, b *Side) card {
+	x, y := a.settings(), b.settings()
+	names, more := firstOf(slices.DeleteFunc(unionOfKeys(x, y), func(name string) bool { return x[name] == y[name] }), "setting")
+	t := markup.NewTable("Setting", "A", "B")
+	for _, name := range names {
+		t.Row(toolCell(name), prose(cmp.Or(x[name], render.Unknown)), prose(cmp.Or(y[name], render.Unknown)))
+	}
+	return card{ID: "settings", Title: "Settings that differ", Body: cmp.Or(t.HTML(), `<p class="empty">None.</p>`), Note: more}
+}
+
+func unionOfKeys[V any](a, b map[string]V) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b)))))
+}
+
+func toolChangesCard(a, b []results.ToolUse) card {
+	sides := [2]map[string]results.ToolCount{{}, {}}
+	for i, uses := range [][]results.ToolUse{a, b} {
+		for _, use := range uses {
+			sides[i][use.Name] = use.ToolCount
+		}
+	}
+	t := markup.NewTable("Tool", ">A", ">B")
+	names, more := firstOf(unionOfKeys(sides[0], sides[1]), "tool")
+	for _, name := range names {
+		row := []markup.Cell{toolCell(name)}
+		for _, side := range sides {
+			n := side[name]
+			text := words.Count(n.Succeeded+n.Failed, "call")
+			if n.Failed > 0 {
+				text += ", " + count(n.Failed) + " failed"
+			}
+			row = append(row, markup.Plain(text))
+		}
+		t.Row(row...)
+	}
+	return card{ID: "tools", Title: "Use per tool", Body: t.HTML(), Note: more}
+}

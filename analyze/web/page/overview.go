@@ -1,0 +1,187 @@
+package page
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/bakeoff/bakeoff/analyze"
+	"github.com/bakeoff/bakeoff/analyze/render"
+	"github.com/bakeoff/bakeoff/analyze/web/markup"
+	"github.com/bakeoff/bakeoff/analyze/words"
+	"github.com/bakeoff/bakeoff/results"
+)
+
+type overview struct {
+	// Lead and Standing are the two sentences of the answer.
+	Lead, Standing string
+	Tiles          markup.HTML
+	Tradeoff       *tradeoff
+
+	Gates, Ranking, Effects, Rivals, Metrics, Race, Errors, Warnings, Setup card
+}
+
+// Overview returns a campaign's page, with page n of its ranking.
+func (s Site) Overview(c *Campaign, n int) *Page {
+	p := s.campaignPage(c, "overview", c.overviewRoute().page(n))
+	o := overview{
+		Lead: c.Answer.Text, Tiles: headlines(c), Tradeoff: p.tradeoff(c),
+		Gates: p.gatesCard(c), Ranking: p.rankingCard(c, n), Effects: effectsCard(c), Metrics: p.metricsCard(c, c.Readings()),
+		Race: p.raceCard(c), Errors: p.errorsCard(c), Warnings: warningsCard(c.Warnings), Setup: setupCard(c),
+	}
+	if at := strings.Index(o.Lead, ". On these tasks"); at >= 0 {
+		o.Lead, o.Standing = o.Lead[:at+1], o.Lead[at+2:]
+	}
+	if v := c.leader(); v != nil {
+		o.Rivals = p.rivalsCard(c, v)
+	}
+	p.Body, p.Scripts = o, chartScripts() // a run may bring the first chart to a page that is open
+	return p
+}
+
+// campaignPage starts one of a campaign's tabs.
+func (s Site) campaignPage(c *Campaign, template string, r route) *Page {
+	p := s.newPage(template, c.Name, r)
+	p.follow(c)
+	p.crumb("Campaigns", homeRoute())
+	p.Badges, p.Subtitle = p.state(c), brief(c.Campaign.Description)
+	p.Tabs = tabs([]link{
+		{Text: "Overview", Href: p.href(c.overviewRoute()), Current: template == "overview"},
+		{Text: "Tasks", Href: p.href(c.tasksRoute()), Current: template == "tasks"},
+	})
+	return p
+}
+
+func headlines(c *Campaign) markup.HTML {
+	var all []tile
+	if v := c.leader(); v != nil {
+		all = append(all, rateTile("Leader's pass rate", v), tile{label: "Cost per solved task", value: render.Dollars(v.CostPerPassUSD), note: v.Name})
+	}
+	spend := tile{label: "Spend", note: "on these trials"}
+	if spend.value, _ = c.spent(); c.Spend.Tokens > 0 {
+		spend.note = whole(results.Of(c.Spend.Tokens)) + " tokens, over every run"
+	}
+	design := tile{label: "Variants × tasks", value: count(len(c.Variants)) + " × " + count(len(c.Tasks))}
+	if c.Campaign.Source == "" {
+		design.note = words.Count(c.Campaign.Repeat, "repeat") + " of each"
+	}
+	return tiles(append(all, trialsTile(c.Totals.Counts, c.Totals.NMissing), design, spend)...)
+}
+
+func rateTile(label string, v *analyze.Variant) tile {
+	return tile{label: label, value: render.Percent(v.PassRate), note: percentRange(v.PassRateCI.TheseTasks) + " on these tasks"}
+}
+
+func (p *Page) gatesCard(c *Campaign) card {
+	t := markup.NewTable("Gate", "Requires", "Variant?", ">Value?", ">95% interval?", "Outcome", "Reason?")
+	rows, more := 0, ""
+	for _, g := range c.Gates {
+		format := render.Number
+		if g.Metric == analyze.PassRate {
+			format = render.Percent
+		}
+		name := markup.Cell{Text: g.Name, Class: "name"}
+		if g.Proposed {
+			name.HTML = badge("note", "proposed")
+		}
+		none := markup.Cell{}
+		t.Row(name, markup.Plain(requirement(&g, format)), none, none, none, markup.Cell{HTML: badge(g.Outcome, g.Outcome)}, prose(g.Reason))
+		for _, check := range g.Checks {
+			if rows++; rows > shortList {
+				more = "Only the first " + words.Count(shortList, "check") + " are shown."
+				break
+			}
+			variant := markup.Plain(check.Variant)
+			if i, ok := c.FindVariant(check.Variant); ok {
+				variant = p.variantCell(c, &c.Variants[i])
+			}
+			t.Row(none, none, variant, markup.Figure(check.Value, format), faint(render.Range(check.CI, format)),
+				markup.Cell{HTML: badge(check.Outcome, check.Outcome)}, prose(check.Reason))
+		}
+	}
+	return card{ID: "gates", Title: "Gates", Aside: badge(c.Verdict, "verdict: "+c.Verdict), Body: t.HTML(), Note: more}
+}
+
+func requirement(g *analyze.GateResult, format func(results.Num) string) string {
+	var bounds []string
+	if g.Min != nil {
+		bounds = append(bounds, "≥ "+format(results.Of(*g.Min)))
+	}
+	if g.Max != nil {
+		bounds = append(bounds, "≤ "+format(results.Of(*g.Max)))
+	}
+	if g.NoRegression {
+		bounds = append(bounds, "no worse than the baseline")
+	}
+	return g.Metric + " " + strings.Join(bounds, ", ")
+}
+
+func prose(text string) markup.Cell { return markup.Cell{Text: brief(text), Class: "prose"} }
+func faint(text string) markup.Cell { return markup.Cell{Text: text, Class: "faint"} }
+
+func (p *Page) metricsCard(c *Campaign, readings []analyze.Reading) card {
+	t := markup.NewTable("Metric", "Variant", ">Mean", ">These tasks", ">Tasks like these?", ">Trials", "Status")
+	shown, more := firstOf(slices.DeleteFunc(readings, func(r analyze.Reading) bool { return r.Name == analyze.PassRate }), "reading")
+	for _, r := range shown {
+		status := faint(string(r.Status))
+		if r.Status != analyze.Measured {
+			status = markup.Cell{HTML: badge("note", r.Status)}
+		}
+		t.Row(markup.Plain(r.Name), p.variantCell(c, c.variant(r.Variant)), markup.Figure(r.Mean, render.Number),
+			faint(render.Range(r.CI.TheseTasks, render.Number)), faint(render.Range(r.CI.TasksLikeThese, render.Number)), markup.Count(r.N), status)
+	}
+	return card{ID: "metrics", Title: "Metrics", Body: t.HTML(), Note: "Means over tasks, with 95% intervals." + more}
+}
+
+func (p *Page) raceCard(c *Campaign) card {
+	if c.Race == nil {
+		return card{}
+	}
+	t := markup.NewTable("Dropped", ">After round", "Beaten by?", ">Trials saved")
+	drops, more := firstOf(c.Race.Drops, "drop")
+	for _, d := range drops {
+		var rival markup.Cell
+		if d.BeatenBy != "" {
+			rival = p.variantCell(c, c.variant(d.BeatenBy))
+		}
+		t.Row(p.variantCell(c, c.variant(d.Variant)), markup.Plain(count(d.Rounds)+" of "+count(c.Race.Rounds)), rival, markup.Count(d.TrialsSaved))
+	}
+	note := "The race saved " + words.Count(c.Race.TrialsSaved, "trial")
+	if saved := c.Race.CostSavedUSD; saved.Value > 0 {
+		note += ", about " + render.Dollars(saved)
+	}
+	return card{ID: "race", Title: "Race", Body: t.HTML(), Note: note + ". A dropped variant is compared only on the rounds that it ran." + more}
+}
+
+func (p *Page) errorsCard(c *Campaign) card {
+	t := markup.NewTable("Variant", ">Errored", ">Rate if all failed", ">If all passed")
+	errored, more := firstOf(slices.DeleteFunc(slices.Clone(c.ranked), func(v *analyze.Variant) bool { return v.NErrored == 0 }), "variant")
+	for _, v := range errored {
+		list := markup.Cell{Text: words.Count(v.NErrored, "trial"), Href: p.href(c.variantRoute(v.Label).with("status", string(results.Errored)))}
+		t.Row(p.variantCell(c, v), list, markup.Figure(v.PassRateWorst, render.Percent), markup.Figure(v.PassRateBest, render.Percent))
+	}
+	var files markup.Builder
+	unreadable, _ := firstOf(c.Totals.Unreadable, "file") // a warning counts them
+	for _, f := range unreadable {
+		files.Add(`<li><code>{}</code> cannot be read: {}</li>`, f.Path, brief(f.Reason))
+	}
+	return card{ID: "errors", Title: "Errors", Body: t.HTML() + wrapList(&files), Note: "These are outside every rate and mean." + more}
+}
+
+func setupCard(c *Campaign) card {
+	about := c.Campaign
+	all := []fact{{"Run by", about.Source}, {"Varies", strings.Join(about.Varying, ", ")}}
+	if about.Source == "" {
+		all = append(all, fact{"Seed", strconv.FormatInt(about.Seed, 10)})
+	}
+	if about.Limits.MaxTurns > 0 {
+		all = append(all, fact{"Limits", words.Count(about.Limits.MaxTurns, "turn") + ", " + render.Seconds(results.Of(about.Limits.TimeoutS))})
+	}
+	all = append(all, fact{"Equivalent within", words.Points(c.Method.Margin)},
+		fact{"Campaign digest", about.Digest}, fact{"Tasks digest", about.TasksDigest}, fact{"Baseline digest", about.Baseline})
+	for _, flag := range slices.Sorted(maps.Keys(about.Overrides)) {
+		all = append(all, fact{"Override " + flag, about.Overrides[flag]})
+	}
+	return card{ID: "setup", Title: "Setup", Body: facts(all...)}
+}

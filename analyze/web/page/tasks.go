@@ -1,0 +1,215 @@
+package page
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/bakeoff/bakeoff/analyze"
+	"github.com/bakeoff/bakeoff/analyze/render"
+	"github.com/bakeoff/bakeoff/analyze/web/markup"
+	"github.com/bakeoff/bakeoff/analyze/words"
+	"github.com/bakeoff/bakeoff/results"
+)
+
+const (
+	// heatmapVariants is the most columns in a heatmap.
+	heatmapVariants = 150
+	// heatmapBytes is about the most data that one page of it holds.
+	heatmapBytes = 180 << 10
+	// namedTasks is how many tasks of each pattern are linked by name.
+	namedTasks = 8
+)
+
+// A heatmap is drawn by the browser: as data a cell takes two or three bytes, so
+// thousands of tasks fit on one page, where they can be ordered without a server.
+type heatmap struct {
+	Variants []heatColumn `json:"variants"`
+	// Kinds are the distinct cells: trials passed, failed, errored and ungraded.
+	Kinds [][4]int  `json:"kinds"`
+	Tasks []heatRow `json:"tasks"`
+	// Href and PagedHref lead to a task's page once "*" is its slug and "!" a page.
+	Href      string `json:"href"`
+	PagedHref string `json:"pagedHref"`
+	PageSize  int    `json:"pageSize"`
+}
+
+type heatColumn struct {
+	Name string `json:"name"`
+	Slug string `json:"slug"`
+	Href string `json:"href"`
+	Rate string `json:"rate"`
+}
+
+type heatRow struct {
+	Name string `json:"n"`
+	// Slug is left out if it is the name.
+	Slug string `json:"s,omitempty"`
+	Rate string `json:"r"`
+	// Cells has an index into Kinds for each variant.
+	Cells []int `json:"c"`
+}
+
+type tasksView struct {
+	Heatmap  heatmap
+	Pager    markup.HTML
+	Note     string
+	Patterns card
+}
+
+// Tasks returns page n of a campaign's heatmap.
+func (s Site) Tasks(c *Campaign, n int) *Page {
+	p := s.campaignPage(c, "tasks", c.tasksRoute().page(n))
+	anyTask := route{path: c.path() + "/task/*"}
+	view := tasksView{
+		Heatmap:  heatmap{Href: p.href(anyTask), PagedHref: p.href(anyTask.with("page", "!")), PageSize: trialsPerPage},
+		Patterns: p.patternsCard(c),
+	}
+	h, columns := &view.Heatmap, c.ranked[:min(len(c.ranked), heatmapVariants)]
+	if len(columns) < len(c.ranked) {
+		view.Note = "Only the first " + words.Count(len(columns), "variant") + " in rank are shown. "
+	}
+	indexes := make([]int, len(columns))
+	for i, v := range columns {
+		indexes[i] = c.variants.byName[v.Label]
+		h.Variants = append(h.Variants, heatColumn{v.Name, c.variants.Slug(v.Label), p.href(c.variantRoute(v.Label)), render.Percent(v.PassRate)})
+	}
+
+	var tasks []analyze.Task
+	tasks, view.Pager = paged(p, c.Tasks, c.heatmapRows(len(columns)), n, func(n int) string { return p.href(c.tasksRoute().page(n)) })
+	if p.Pages > 1 {
+		view.Note += "The order and the filter apply to this page's tasks."
+	}
+	kinds := map[analyze.Counts]int{}
+	for i := range tasks {
+		task := c.tasks.byName[tasks[i].Name]
+		row := heatRow{Name: tasks[i].Name, Rate: render.Percent(tasks[i].PassRate), Cells: make([]int, len(columns))}
+		if slug := c.tasks.slugs[task]; slug != row.Name {
+			row.Slug = slug
+		}
+		for column, variant := range indexes {
+			cell := c.Cell(variant, task)
+			kind, ok := kinds[cell]
+			if !ok {
+				kind, kinds[cell] = len(kinds), len(kinds)
+				h.Kinds = append(h.Kinds, [4]int{cell.NPassed, cell.NFailed, cell.NErrored, cell.NUngraded})
+			}
+			row.Cells[column] = kind
+		}
+		h.Tasks = append(h.Tasks, row)
+	}
+	p.Body, p.Scripts = view, []string{"heatmap.js"}
+	return p
+}
+
+// heatmapRows returns how many tasks fit on a page.
+func (c *Campaign) heatmapRows(columns int) int {
+	names := 0
+	for i, slug := range c.tasks.slugs {
+		if names += len(slug); slug != c.Tasks[i].Name {
+			names += 2 * len(c.Tasks[i].Name)
+		}
+	}
+	return max(1, heatmapBytes/(30+3*columns+names/max(len(c.Tasks), 1)))
+}
+
+func (p *Page) patternsCard(c *Campaign) card {
+	t := markup.NewTable("Pattern", ">Tasks", "Which")
+	add := func(title string, is func(*analyze.Task) bool) {
+		var links markup.Builder
+		n := 0
+		for i := range c.Tasks {
+			if task := &c.Tasks[i]; is(task) {
+				if n++; n <= namedTasks {
+					links.Add(`<a href="{}">{}</a>`, p.href(c.taskRoute(task.Name)), task.Name)
+				}
+			}
+		}
+		if n > namedTasks {
+			links.Add(`<span>and {} more</span>`, n-namedTasks)
+		}
+		if n > 0 {
+			t.Row(markup.Plain(title), markup.Count(n), markup.Cell{HTML: markup.Make(`<div class="links">{}</div>`, links.HTML())})
+		}
+	}
+	add("Separate the first two", func(t *analyze.Task) bool { return t.Separates })
+	add("Flaky", func(t *analyze.Task) bool { return t.Flaky })
+	add("All fail", func(t *analyze.Task) bool { return t.Pattern == analyze.AllFail })
+	add("All pass", func(t *analyze.Task) bool { return t.Pattern == analyze.AllPass })
+	add("Not scored", func(t *analyze.Task) bool { return t.Pattern == analyze.Unscored })
+	return card{ID: "patterns", Title: "Patterns", Body: t.HTML(), Note: "A task is flaky if some variant both passed and failed it."}
+}
+
+type taskView struct {
+	Tiles  markup.HTML
+	Trials card
+}
+
+// Task returns page n of the trials of the task with the given index.
+func (s Site) Task(c *Campaign, index, n int) *Page {
+	task := &c.Tasks[index]
+	r := c.taskRoute(task.Name)
+	p := s.within(c, "task", task.Name, r.page(n))
+	p.crumb("Tasks", c.tasksRoute())
+	p.Subtitle = brief(strings.Join(task.Tags, ", "))
+	if task.Flaky {
+		p.Badges += badge("note", "flaky")
+	}
+	if task.Proposed {
+		p.Badges += badge("note", "proposed")
+	}
+
+	var all []*analyze.Trial
+	for _, v := range c.ranked {
+		all = appendTrials(all, c.trialsOn(v.Label, index), "")
+	}
+	shown, pager := paged(p, all, trialsPerPage, n, func(n int) string { return p.href(r.page(n)) })
+	diffs := !s.Static && c.Dir != "" && len(shown) > 1
+	t := markup.NewTable(slices.Concat([]string{"Variant"}, trialTitles(), []string{">Diff A B?"})...)
+	for i, trial := range shown {
+		var name, choice markup.Cell
+		if i == 0 || shown[i-1].Variant != trial.Variant {
+			t.Group("v-" + c.variants.Slug(trial.Variant))
+			name = p.variantCell(c, c.variant(trial.Variant))
+		}
+		if diffs {
+			ref := c.Slug + "/" + c.trialPath(trial)
+			choice.HTML = markup.Make(`<input type="radio" name="a" value="{}" aria-label="Side A" required>`+
+				`<input type="radio" name="b" value="{}" aria-label="Side B" required>`, ref, ref)
+		}
+		t.Row(append(p.trialRow(c, trial, name), choice)...)
+	}
+	view := taskView{
+		Tiles:  tiles(tile{label: "Pass rate", value: render.Percent(task.PassRate), note: "the mean of the variants' rates"}, trialsTile(task.Counts, 0)),
+		Trials: card{ID: "trials", Title: "Trials, by rank of variant", Aside: pager, Body: t.HTML()},
+	}
+	if diffs {
+		view.Trials.Aside += `<button form="diff" class="primary">Diff A and B</button>`
+		view.Trials.Body = markup.Make(`<form id="diff" action="/diff">{}</form>`, view.Trials.Body)
+	}
+	p.Body = view
+	return p
+}
+
+const trialsPerPage = 200
+
+// appendTrials adds the trials that have a status, or all if it is empty.
+func appendTrials(list []*analyze.Trial, trials []analyze.Trial, status results.Status) []*analyze.Trial {
+	for i := range trials {
+		if status == "" || trials[i].Status == status {
+			list = append(list, &trials[i])
+		}
+	}
+	return list
+}
+
+func trialTitles() []string {
+	return []string{"Trial", "Status", "Class?", ">Turns?", ">Tool calls?", ">Tokens?", ">Cost?", ">Time?"}
+}
+
+// trialRow returns first, and then a cell for each of trialTitles.
+func (p *Page) trialRow(c *Campaign, t *analyze.Trial, first markup.Cell) []markup.Cell {
+	return append(make([]markup.Cell, 0, 10),
+		first, markup.Cell{Text: "repeat " + count(t.Repeat), Href: p.trialHref(c, t, 1)}, markup.Cell{HTML: badge(t.Status, t.Status)},
+		markup.Plain(string(t.FailureClass())), markup.Figure(t.Turns, whole), markup.Figure(t.ToolCalls, whole),
+		markup.Figure(t.PromptTokens, whole), markup.Figure(t.CostUSD, render.Dollars), markup.Figure(t.WallTimeS, render.Seconds))
+}

@@ -1,0 +1,168 @@
+package page
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/bakeoff/bakeoff/analyze"
+	"github.com/bakeoff/bakeoff/analyze/render"
+	"github.com/bakeoff/bakeoff/analyze/web/markup"
+	"github.com/bakeoff/bakeoff/analyze/words"
+	"github.com/bakeoff/bakeoff/results"
+)
+
+type variantView struct {
+	Tiles      markup.HTML
+	Histograms []histogram
+
+	Tasks, Failures, Tools, Measures, Metrics, Rivals, Setup, Warnings, Trials card
+}
+
+// Statuses returns those that a variant's trials can be listed by.
+func Statuses(v *analyze.Variant) (statuses []results.Status) {
+	for i, n := range []int{v.NPassed, v.NFailed, v.NErrored, v.NUngraded} {
+		if n > 0 {
+			statuses = append(statuses, []results.Status{results.Passed, results.Failed, results.Errored, results.Ungraded}[i])
+		}
+	}
+	return statuses
+}
+
+// Variant returns the page of the variant with the given index. With a status, or
+// past the first page, it has only the list of trials.
+func (s Site) Variant(c *Campaign, index int, status results.Status, n int) *Page {
+	v := &c.Variants[index]
+	p := s.within(c, "variant", v.Name, c.variantRoute(v.Label).with("status", string(status)).page(n))
+	if v.Label == c.Answer.Leader {
+		p.Badges = badge("lead", "leader") + p.Badges
+	} else if v.Dropped {
+		p.Badges += badge("", "dropped from the race")
+	}
+	var all []*analyze.Trial
+	for _, trials := range c.grid[index] {
+		all = appendTrials(all, trials, status)
+	}
+	view := variantView{
+		Trials: p.trialsCard(c, v, all, status, n),
+		Tiles: tiles(rateTile("Pass rate", v), tile{label: "Rank", value: count(v.Rank), note: "of " + words.Count(len(c.Variants), "variant")},
+			trialsTile(v.Counts, v.NMissing), tile{label: "Cost per solved task", value: render.Dollars(v.CostPerPassUSD)},
+			tile{label: "Total cost", value: render.Dollars(v.CostUSD)}),
+	}
+	if status == "" && n <= 1 {
+		view.Tasks, view.Failures, view.Tools, view.Measures = p.byTaskCard(c, index), failuresCard(v), toolsCard(all), measuresCard(v)
+		view.Rivals, view.Setup, view.Histograms, p.Scripts = p.rivalsCard(c, v), variantCard(c, v), histograms(v, all), chartScripts()
+		view.Metrics = p.metricsCard(c, slices.DeleteFunc(c.Readings(), func(r analyze.Reading) bool { return r.Variant != v.Label }))
+		view.Warnings = warningsCard(slices.DeleteFunc(slices.Clone(c.Warnings), func(w analyze.Warning) bool { return !slices.Contains(w.Variants, v.Label) }))
+	}
+	p.Body = view
+	return p
+}
+
+// variantTrialsPerPage leaves room for the rest of a variant's page.
+const variantTrialsPerPage = 50
+
+func (p *Page) trialsCard(c *Campaign, v *analyze.Variant, all []*analyze.Trial, status results.Status, n int) card {
+	href := func(status results.Status, n int) string {
+		return p.href(c.variantRoute(v.Label).with("status", string(status)).page(n)) + "#trials"
+	}
+	shown, pager := paged(p, all, variantTrialsPerPage, n, func(n int) string { return href(status, n) })
+	var filters markup.Builder
+	for _, s := range append([]results.Status{""}, Statuses(v)...) {
+		pill(&filters, link{Text: cmp.Or(string(s), "all"), Href: href(s, 1), Current: s == status})
+	}
+	t := markup.NewTable(append([]string{"Task"}, trialTitles()...)...)
+	for _, trial := range shown {
+		t.Row(p.trialRow(c, trial, markup.Cell{Text: trial.Task, Class: "name"})...)
+	}
+	return card{
+		ID: "trials", Title: words.Count(len(all), strings.TrimSpace(string(status)+" trial")), Body: t.HTML(),
+		Aside: markup.Make(`<nav class="pills" aria-label="Status">{}</nav>{}`, filters.HTML(), pager),
+	}
+}
+
+// tasksShown bounds a variant's results by task; the heatmap has them all.
+const tasksShown = 200
+
+// byTaskCard starts with the tasks where the variant is furthest behind the rest.
+func (p *Page) byTaskCard(c *Campaign, variant int) card {
+	type result struct {
+		task *analyze.Task
+		analyze.Counts
+		gap float64
+	}
+	var all []result
+	for i := range c.Tasks {
+		if cell := c.Cell(variant, i); cell.NTrials > 0 {
+			all = append(all, result{&c.Tasks[i], cell, Rate(cell).Add(results.Of(-c.Tasks[i].PassRate.Value)).Value})
+		}
+	}
+	slices.SortStableFunc(all, func(a, b result) int { return cmp.Compare(a.gap, b.gap) })
+	t, anchor := markup.NewTable("Task", ">Passed", "", ">All variants"), "#v-"+c.variants.slugs[variant]
+	for _, r := range all[:min(len(all), tasksShown)] {
+		t.Row(markup.Cell{Text: r.task.Name, Href: p.href(c.taskRoute(r.task.Name)) + anchor, Class: "name"}, markup.Plain(passes(r.Counts)),
+			markup.Cell{HTML: statusBar(r.Counts, 0), Class: "share"}, faint(render.Percent(r.task.PassRate)))
+	}
+	note := "First the tasks where it is furthest behind the other variants."
+	if len(all) > tasksShown {
+		note += fmt.Sprintf(" The heatmap has the other %d.", len(all)-tasksShown)
+	}
+	return card{ID: "by-task", Title: "Results by task", Body: t.HTML(), Note: note, Aside: markup.Make(`<a href="{}">Heatmap</a>`, p.href(c.tasksRoute()))}
+}
+
+func failuresCard(v *analyze.Variant) card {
+	meanings := map[results.Class]string{
+		results.ClassTask: "wrong, or out of turns", results.ClassTimeout: "out of time", results.ClassProvider: "the model's API",
+		results.ClassTool: "a tool broke", results.ClassInfra: "the machine or the grader",
+	}
+	t := markup.NewTable("Class", "Cause", ">Trials", "")
+	classes, more := firstOf(slices.SortedFunc(maps.Keys(v.FailureClasses), func(a, b results.Class) int {
+		return cmp.Or(v.FailureClasses[b]-v.FailureClasses[a], cmp.Compare(a, b))
+	}), "kind")
+	for _, class := range classes {
+		n := v.FailureClasses[class]
+		t.Row(markup.Plain(string(class)), faint(meanings[class]), markup.Count(n),
+			markup.Cell{HTML: markup.Bar(v.NTrials, markup.Part{Class: "failed", Size: n}), Class: "share"})
+	}
+	return card{ID: "failures", Title: "Failure classes", Body: t.HTML(), Note: more}
+}
+
+func toolsCard(trials []*analyze.Trial) card {
+	byName := map[string]results.ToolUse{}
+	for _, t := range trials {
+		for _, use := range t.Tools {
+			sum := byName[use.Name].ToolCount
+			use.Succeeded, use.Failed = use.Succeeded+sum.Succeeded, use.Failed+sum.Failed
+			byName[use.Name] = use
+		}
+	}
+	calls := func(u results.ToolUse) int { return u.Succeeded + u.Failed }
+	uses, more := firstOf(slices.SortedFunc(maps.Values(byName), func(a, b results.ToolUse) int {
+		return cmp.Or(calls(b)-calls(a), cmp.Compare(a.Name, b.Name))
+	}), "tool")
+	t := markup.NewTable("Tool", ">Calls", ">Failed", "")
+	for _, u := range uses {
+		bar := markup.Bar(calls(uses[0]), markup.Part{Class: "passed", Size: u.Succeeded}, markup.Part{Class: "failed", Size: u.Failed})
+		t.Row(toolCell(u.Name), markup.Plain(count(calls(u))), markup.Plain(count(u.Failed)), markup.Cell{HTML: bar, Class: "share"})
+	}
+	return card{ID: "tools", Title: "Use per tool", Body: t.HTML(), Note: more}
+}
+
+func toolCell(name string) markup.Cell { return markup.Cell{Text: brief(name), Class: "code"} }
+
+func variantCard(c *Campaign, v *analyze.Variant) card {
+	all := []fact{{"Label", v.Label}, {"Model", modelOf(v.Provider, v.Model)}, {"Agent", strings.TrimSpace(v.Agent + " " + v.AgentVersion)}}
+	for _, d := range c.Campaign.Varying {
+		all = append(all, fact{d, v.Dimensions[d]})
+	}
+	if ci := v.PassRateCI.TasksLikeThese; ci != nil {
+		all = append(all, fact{"On tasks like these", percentRange(ci)})
+	}
+	if k := len(v.PassAtK); k > 1 {
+		all = append(all, fact{fmt.Sprintf("Any of %d tries passes", k), words.Percent(v.PassAtK[k])},
+			fact{fmt.Sprintf("All of %d tries pass", k), words.Percent(v.PassHatK[k])})
+	}
+	return card{ID: "setup", Title: "Variant", Body: facts(all...)}
+}
