@@ -6,12 +6,14 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"time"
 )
 
 // Load reads the campaign folder dir, which Bakeoff or Calibra wrote. It takes
 // no lock and may be called while a run is going. A trial file that cannot be
 // read is listed, not an error.
 func Load(dir string) (*Campaign, error) {
+	planStamp := stampPlan(dir) // first, so that a plan stored meanwhile shows as a change
 	plan, err := ReadPlan(dir)
 	if err != nil {
 		return nil, err
@@ -20,6 +22,7 @@ func Load(dir string) (*Campaign, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.Stamp += planStamp
 	if c.Plan.Baseline != "" {
 		if c.Baseline, err = readIn(dir, baselineDir+"/"+FileName(c.Plan.Baseline)); err != nil {
 			return nil, fmt.Errorf("%s: the stored baseline cannot be read: %w", dir, err)
@@ -35,7 +38,7 @@ func LoadAgainst(dir string, plan *Plan) (*Campaign, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Campaign{Dir: dir, Plan: plan}
+	c := &Campaign{Dir: dir, Plan: plan, Stamp: stampFolders(folders)}
 	rows, newest := c.gather(folders, rows)
 	judgeCalibraRows(rows)
 
@@ -116,6 +119,9 @@ func (c *Campaign) gather(folders []folder, rows []Row) (packed []Row, newest Ro
 				strays = append(strays, stray{path, *row})
 			}
 		}
+	}
+	if latest > 0 {
+		c.Latest = time.UnixMicro(latest)
 	}
 	// Only a file under another name can repeat a trial, as a copy does.
 	if len(strays) > 0 {

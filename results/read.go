@@ -12,6 +12,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"github.com/bakeoff/bakeoff/campaign/source"
 )
 
 // MaxFileSize bounds a trial, detail, plan or baseline that is read.
@@ -45,16 +47,31 @@ func readTrialIn(dir, name string) (*Trial, error) {
 	return decodeTrial(f)
 }
 
+// ReadRaw returns the file of one trial of the campaign folder dir, as it is.
+func ReadRaw(dir string, k Key) ([]byte, error) {
+	data, err := readIn(dir, k.stem()+".json")
+	return trimBOM(data), err
+}
+
 func decodeTrial(f *os.File) (*Trial, error) {
+	data, err := readAll(f, source.Text(f))
+	if err != nil {
+		return nil, err
+	}
+	return ParseTrial(f.Name(), data)
+}
+
+// ParseTrial decodes the text of a file that ReadTrial can read. Errors give its name.
+func ParseTrial(name string, data []byte) (*Trial, error) {
 	var t Trial
-	if err := decodeFile(f, &t); err != nil {
+	if err := decode(name, data, &t); err != nil {
 		return nil, err
 	}
 	if t.Calibra.Task == "" && t.Result == nil && t.Stats == nil {
-		return nil, fmt.Errorf("%s: not a trial report", f.Name())
+		return nil, fmt.Errorf("%s: not a trial report", name)
 	}
 	if t.Bakeoff != nil && t.Bakeoff.Format > Format {
-		return nil, fmt.Errorf("%s: %w", f.Name(), errNewer(t.Bakeoff.Format))
+		return nil, fmt.Errorf("%s: %w", name, errNewer(t.Bakeoff.Format))
 	}
 	return &t, nil
 }
@@ -110,41 +127,40 @@ func readIn(dir, name string) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	return readAll(f)
+	return readAll(f, f)
 }
 
 func decodeIn(dir, name string, v any) error {
-	f, err := os.OpenInRoot(dir, name)
+	data, err := readIn(dir, name)
 	if err != nil {
 		return err
 	}
-	defer f.Close()
-	return decodeFile(f, v)
+	return decode(filepath.Join(dir, name), trimBOM(data), v)
 }
 
-func decodeFile(f *os.File, v any) error {
-	data, err := readAll(f)
-	if err != nil {
-		return err
-	}
-	data = trimBOM(data)
+func decode(name string, data []byte, v any) error {
 	if err := json.Unmarshal(data, v); err != nil {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			return fmt.Errorf("%s:%d: %w", f.Name(), 1+bytes.Count(data[:syntax.Offset], []byte("\n")), err)
+			return fmt.Errorf("%s:%d: %w", name, 1+bytes.Count(data[:syntax.Offset], []byte("\n")), err)
 		}
-		return fmt.Errorf("%s: %w", f.Name(), err)
+		return fmt.Errorf("%s: %w", name, err)
 	}
 	return nil
 }
 
 func trimBOM(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\ufeff")) }
 
-func readAll(f *os.File) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(f, MaxFileSize+1))
-	if len(data) > MaxFileSize {
+// readAll reads the content of f through r.
+func readAll(f *os.File, r io.Reader) ([]byte, error) {
+	var data bytes.Buffer
+	if info, err := f.Stat(); err == nil {
+		data.Grow(int(min(info.Size(), MaxFileSize)) + bytes.MinRead)
+	}
+	_, err := data.ReadFrom(io.LimitReader(r, MaxFileSize+1))
+	if data.Len() > MaxFileSize {
 		return nil, fmt.Errorf("%s: %w", f.Name(), errTooLarge)
 	}
-	return data, err
+	return data.Bytes(), err
 }
 
 // Find returns root if it is a campaign's folder, or else the campaign folders

@@ -1,5 +1,7 @@
 package results
 
+import "time"
+
 // A Row is what analysis needs of one trial: small enough to hold a million.
 type Row struct {
 	Key
@@ -57,6 +59,10 @@ type Campaign struct {
 	Unreadable []Problem
 	// Baseline is the stored copy of the plan's baseline, or nil.
 	Baseline []byte
+	// Latest is when the newest trial ran; it is zero if none says.
+	Latest time.Time
+	// Stamp is what ReadStamp returns for as long as the folder stays as it was read.
+	Stamp Stamp
 }
 
 // A Problem is a file that could not be read. Path is relative to the campaign.

@@ -41,12 +41,11 @@ type stamp struct {
 
 var errLink = errors.New("is a link or a special file, which is not followed")
 
-// scan returns the task folders of a campaign and one array behind their rows.
-// It decodes only the files that the index does not know.
-func scan(dir string) ([]folder, []Row, error) {
+// listFolders returns the task folders of a campaign, with no file loaded.
+func listFolders(dir string) ([]folder, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	var folders []folder
 	for _, e := range entries {
@@ -63,7 +62,16 @@ func scan(dir string) ([]folder, []Row, error) {
 			}
 		}
 	})
+	return folders, nil
+}
 
+// scan returns the task folders of a campaign and one array behind their rows.
+// It decodes only the files that the index does not know.
+func scan(dir string) ([]folder, []Row, error) {
+	folders, err := listFolders(dir)
+	if err != nil {
+		return nil, nil, err
+	}
 	total := 0
 	for _, f := range folders {
 		total += len(f.files)

@@ -46,11 +46,11 @@ type diffView struct {
 const maxTimelines = 140 << 10
 
 // Diff returns page n of trial b set against trial a. Its address is /diff with the
-// query, which must be escaped. Alone says that the server has no other pages.
-func Diff(a, b *Side, query []string, n int, alone bool) *Page {
+// query, which must be escaped.
+func (s Site) Diff(a, b *Side, query []string, n int) *Page {
 	r := route{path: "diff", query: query}
-	p := Site{Alone: alone}.newPage("diff", "Trial diff", r)
-	if !alone {
+	p := s.newPage("diff", "Trial diff", r)
+	if !s.Alone {
 		p.crumb("Campaigns", homeRoute())
 	}
 	view := newDiffView(a, b, maxRaw)

@@ -61,7 +61,10 @@ func (s Site) Tasks(c *Campaign, n int) *Page {
 	p := s.campaignPage(c, "tasks", c.tasksRoute().page(n))
 	anyTask := route{path: c.path() + "/task/*"}
 	view := tasksView{
-		Heatmap:  heatmap{Href: p.href(anyTask), PagedHref: p.href(anyTask.with("page", "!")), PageSize: trialsPerPage},
+		Heatmap: heatmap{
+			Variants: []heatColumn{}, Kinds: [][4]int{}, Tasks: []heatRow{},
+			Href: p.href(anyTask), PagedHref: p.href(anyTask.with("page", "!")), PageSize: trialsPerPage,
+		},
 		Patterns: p.patternsCard(c),
 	}
 	h, columns := &view.Heatmap, c.ranked[:min(len(c.ranked), heatmapVariants)]

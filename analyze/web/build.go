@@ -1,0 +1,200 @@
+package web
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"sync"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/sourcegraph/conc/pool"
+
+	"github.com/bakeoff/bakeoff/analyze"
+	"github.com/bakeoff/bakeoff/analyze/web/page"
+	"github.com/bakeoff/bakeoff/results"
+)
+
+const (
+	// maxUnpacked is the most trials in a campaign whose pages are a file each.
+	maxUnpacked = 500
+	// maxCompared is how many of the newest campaigns a site compares in pairs.
+	maxCompared = 12
+)
+
+// Built says what a site holds.
+type Built struct {
+	Campaigns, Trials int
+	// Unreadable has an error for each campaign that is listed but has no pages.
+	Unreadable []error
+}
+
+// Build writes the library's pages in dir, as a site that needs no server. It
+// replaces a site that it wrote before, and no other file.
+func (l *Library) Build(ctx context.Context, dir string) (Built, error) {
+	var built Built
+	all, err := l.all()
+	if err != nil {
+		return built, err
+	}
+	var campaigns []*page.Campaign
+	for _, c := range all {
+		if c.Err != nil {
+			built.Unreadable = append(built.Unreadable, fmt.Errorf("%s: %w", c.Name, c.Err))
+		} else {
+			campaigns, built.Campaigns, built.Trials = append(campaigns, c), built.Campaigns+1, built.Trials+len(c.Trials)
+		}
+	}
+	if len(campaigns) == 0 && len(all) > 0 {
+		return built, errors.Join(built.Unreadable...)
+	}
+	return built, replaceSite(dir, func(temp string) error {
+		b := &builder{dir: temp, jobs: pool.New().WithMaxGoroutines(runtime.GOMAXPROCS(0)).WithContext(ctx).WithFailFast()}
+		site := page.Site{Static: true, Compares: len(campaigns) > 1}
+		b.series(func(n int) *page.Page { return site.Home(all, n) })
+		for _, c := range campaigns {
+			b.campaign(site, c)
+		}
+		if site.Compares {
+			b.comparisons(site, page.Newest(campaigns)[:min(len(campaigns), maxCompared)])
+		}
+		return errors.Join(b.jobs.Wait(), os.CopyFS(filepath.Join(temp, "assets"), page.Assets()))
+	})
+}
+
+// A builder writes pages in parallel. A site can always be built again, so its
+// files are not synced.
+type builder struct {
+	dir  string
+	jobs *pool.ContextPool
+}
+
+func (b *builder) start(job func() error) {
+	b.jobs.Go(func(ctx context.Context) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return job()
+	})
+}
+
+func (b *builder) write(name string, content []byte) error {
+	path := filepath.Join(b.dir, name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return os.WriteFile(path, content, 0o666)
+}
+
+func (b *builder) page(p *page.Page) error {
+	var content bytes.Buffer
+	if err := p.Write(&content); err != nil {
+		return err
+	}
+	return b.write(p.File(), content.Bytes())
+}
+
+// series writes every page of a paged view.
+func (b *builder) series(view func(n int) *page.Page) {
+	b.start(func() error { return b.writeSeries(view) })
+}
+
+func (b *builder) writeSeries(view func(n int) *page.Page) error {
+	for n := 1; ; n++ {
+		p := view(n)
+		if err := b.page(p); err != nil || n >= p.Pages {
+			return err
+		}
+	}
+}
+
+func (b *builder) campaign(site page.Site, c *page.Campaign) {
+	site.Packed = len(c.Trials) > maxUnpacked
+	b.series(func(n int) *page.Page { return site.Overview(c, n) })
+	b.series(func(n int) *page.Page { return site.Tasks(c, n) })
+	for i := range c.Variants {
+		for _, status := range append(page.Statuses(&c.Variants[i]), results.Status("")) {
+			b.series(func(n int) *page.Page { return site.Variant(c, i, status, n) })
+		}
+	}
+	for i := range c.Tasks {
+		b.series(func(n int) *page.Page { return site.Task(c, i, n) })
+	}
+	if !site.Packed {
+		for i := range c.Trials {
+			b.start(func() error { return b.trial(site, c, i, func(_ int, p *page.Page) error { return b.page(p) }) })
+		}
+		return
+	}
+	b.series(func(int) *page.Page { return site.Unpacker(c) })
+	for first := 0; first < len(c.Trials); first += page.PackSize {
+		b.start(func() error { return b.pack(site, c, first) })
+	}
+}
+
+// trial hands each of a trial's pages to put, and writes the files that they link to.
+func (b *builder) trial(site page.Site, c *page.Campaign, index int, put func(n int, p *page.Page) error) error {
+	pages := site.Trial(c, index, readEvidence(c, index))
+	for i, p := range pages {
+		if err := put(i+1, p); err != nil {
+			return err
+		}
+	}
+	for name, content := range pages[0].Attachments {
+		if err := b.write(name, content); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// compressors are costly to make.
+var compressors = sync.Pool{New: func() any {
+	w, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // fails only for an unknown level
+	return w
+}}
+
+// pack writes the script that assets/unpack.js reads: each page follows a NUL, which
+// no page holds, and a line with its key.
+func (b *builder) pack(site page.Site, c *page.Campaign, first int) error {
+	var packed bytes.Buffer
+	w := compressors.Get().(*gzip.Writer)
+	defer compressors.Put(w)
+	w.Reset(&packed)
+	for i := first; i < min(first+page.PackSize, len(c.Trials)); i++ {
+		err := b.trial(site, c, i, func(n int, p *page.Page) error {
+			fmt.Fprintf(w, "\x00%s\n", page.PackKey(i, n))
+			return p.WriteMain(w)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if err := w.Close(); err != nil {
+		return err
+	}
+	script := base64.StdEncoding.AppendEncode([]byte(`unpack("`), packed.Bytes())
+	return b.write(page.PackFile(c, first), append(script, "\");\n"...))
+}
+
+func (b *builder) comparisons(site page.Site, campaigns []*page.Campaign) {
+	b.series(func(int) *page.Page { return site.Chooser(campaigns) })
+	for _, x := range campaigns {
+		for _, y := range campaigns {
+			if x == y {
+				continue
+			}
+			b.start(func() error {
+				c, err := analyze.Compare(x.Summary, y.Summary, analyze.CompareOptions{})
+				if err != nil {
+					return err
+				}
+				return b.writeSeries(func(n int) *page.Page { return site.Comparison(campaigns, x, y, c, n) })
+			})
+		}
+	}
+}

@@ -1,0 +1,60 @@
+package web
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net/http"
+	"path/filepath"
+
+	"github.com/bakeoff/bakeoff/analyze/web/page"
+	"github.com/bakeoff/bakeoff/campaign/source"
+	"github.com/bakeoff/bakeoff/results"
+)
+
+// A Diff is two trials, read once. Showing it reads nothing more.
+type Diff struct{ a, b page.Side }
+
+// OpenDiff reads two trial files or bare Swival reports. Status gives the status of
+// the trial at a path, or "" if it is not known.
+func OpenDiff(pathA, pathB string, status func(t *results.Trial, path string) results.Status) (*Diff, error) {
+	var sides [2]page.Side
+	for i, path := range []string{pathA, pathB} {
+		raw, err := source.ReadText(path, results.MaxFileSize)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, source.Cause(err))
+		}
+		t, err := results.ParseTrial(path, raw)
+		if err != nil {
+			return nil, err
+		}
+		// An export is passed around, so it does not show where the files were kept.
+		sides[i] = page.Side{Report: page.Report{Trial: t, Raw: raw}, Name: filepath.Base(path), Status: status(t, path)}
+	}
+	return &Diff{sides[0], sides[1]}, nil
+}
+
+// Export writes the diff as one self-contained page.
+func (d *Diff) Export(w io.Writer) error { return page.ExportDiff(w, &d.a, &d.b) }
+
+// Handler serves the diff. A Server guards it.
+func (d *Diff) Handler() http.Handler {
+	site := func() page.Site { return page.Site{Alone: true} }
+	mux, a, b := newMux(site), d.a, d.b
+	a.RawHref, b.RawHref = "/a.json", "/b.json"
+	for _, side := range []page.Side{a, b} {
+		mux.Handle("GET "+side.RawHref, apiHandler(func(body *bytes.Buffer, _ *http.Request) error {
+			_, err := body.Write(side.Raw)
+			return err
+		}))
+	}
+	show := pageHandler(site, func(r *http.Request) (*page.Page, error) {
+		if r.FormValue("a") != "" || r.FormValue("b") != "" {
+			return nil, fmt.Errorf("%w: this server shows only the two files that it was started on", errBadRequest)
+		}
+		return site().Diff(&a, &b, nil, pageNumber(r)), nil
+	})
+	mux.Handle("GET /{$}", show)
+	mux.Handle("GET /diff", show)
+	return mux
+}

@@ -1,0 +1,234 @@
+// Package web is the dashboard: a server and a static site with the same pages,
+// and Calibra's API. It reads only the results that it is given, and never shows
+// a figure from before the request that asked for it.
+package web
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	json "github.com/goccy/go-json"
+
+	"github.com/bakeoff/bakeoff/analyze"
+	"github.com/bakeoff/bakeoff/analyze/web/page"
+	"github.com/bakeoff/bakeoff/campaign/source"
+	"github.com/bakeoff/bakeoff/results"
+)
+
+var errNotFound = errors.New("not found")
+
+// A Summarizer gives a campaign the summary that every other command shows.
+type Summarizer func(*results.Campaign) (*analyze.Summary, error)
+
+// A Library is the campaigns in a folder. It keeps each one's summary for as long
+// as the campaign's files are unchanged. It is safe for concurrent use.
+type Library struct {
+	root      string
+	summarize Summarizer
+
+	mu      sync.Mutex
+	shelves []*shelf
+	names   *page.Names
+}
+
+// A shelf holds one campaign. Without a dir, that is a summary that never changes.
+type shelf struct {
+	dir, name string
+
+	mu       sync.Mutex
+	campaign *page.Campaign
+	stamp    results.Stamp
+	// checked is when the last look at the folder began.
+	checked time.Time
+}
+
+// Open returns the library of root, which is one campaign's folder or a folder of
+// them. It reads no trial yet.
+func Open(root string, summarize Summarizer) (*Library, error) {
+	abs, err := filepath.Abs(root)
+	if err != nil {
+		return nil, err
+	}
+	l := &Library{root: abs, summarize: summarize}
+	if _, _, err := l.list(); err != nil {
+		return nil, fmt.Errorf("%s: %w", root, source.Cause(err))
+	}
+	return l, nil
+}
+
+// OpenSummary returns a library of one campaign whose trial files are not at hand.
+func OpenSummary(s *analyze.Summary) *Library {
+	l := &Library{}
+	l.shelve([]*shelf{{name: cmp.Or(s.Campaign.Name, "campaign"), campaign: page.NewCampaign(s)}})
+	return l
+}
+
+func (l *Library) shelve(shelves []*shelf) {
+	l.shelves, l.names = shelves, page.NewNames(len(shelves), func(i int) string { return shelves[i].name })
+}
+
+// known returns the campaigns that the last list found.
+func (l *Library) known() ([]*shelf, *page.Names) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.shelves, l.names
+}
+
+// Len returns the number of campaigns that were there when the library last looked.
+func (l *Library) Len() int {
+	shelves, _ := l.known()
+	return len(shelves)
+}
+
+// list finds the campaigns that are there now.
+func (l *Library) list() ([]*shelf, *page.Names, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.shelves) == 1 && (l.root == "" || l.shelves[0].dir == l.root) {
+		return l.shelves, l.names, nil
+	}
+	dirs, err := results.Find(l.root)
+	if err != nil {
+		return nil, nil, err
+	}
+	shelves := make([]*shelf, len(dirs))
+	for i, dir := range dirs {
+		if at, ok := slices.BinarySearchFunc(l.shelves, dir, func(s *shelf, dir string) int { return cmp.Compare(s.dir, dir) }); ok {
+			shelves[i] = l.shelves[at]
+		} else {
+			shelves[i] = &shelf{dir: dir, name: filepath.Base(dir)}
+		}
+	}
+	l.shelve(shelves)
+	return l.shelves, l.names, nil
+}
+
+// choices returns each campaign's name and slug, and reads none.
+func (l *Library) choices() ([]*page.Campaign, error) {
+	shelves, names, err := l.list()
+	choices := make([]*page.Campaign, len(shelves))
+	for i, s := range shelves {
+		choices[i] = &page.Campaign{Name: s.name, Slug: names.Slug(s.name)}
+	}
+	return choices, err
+}
+
+// all returns every campaign in order of name. One that cannot be read has an Err.
+func (l *Library) all() ([]*page.Campaign, error) {
+	shelves, names, err := l.list()
+	campaigns := make([]*page.Campaign, len(shelves))
+	for i, s := range shelves {
+		campaigns[i] = l.take(s, names)
+	}
+	return campaigns, err
+}
+
+// find returns the campaign with a name or slug.
+func (l *Library) find(name string) (*page.Campaign, error) {
+	shelves, names := l.known()
+	i, ok := names.Find(name)
+	if !ok {
+		var err error
+		if shelves, names, err = l.list(); err != nil {
+			return nil, err
+		}
+		if i, ok = names.Find(name); !ok {
+			return nil, errNotFound
+		}
+	}
+	c := l.take(shelves[i], names)
+	return c, c.Err
+}
+
+// take returns a shelf's campaign as it is now.
+func (l *Library) take(s *shelf, names *page.Names) *page.Campaign {
+	var c page.Campaign
+	if s.dir == "" {
+		c = *s.campaign
+	} else if err := l.refresh(s, &c); err != nil {
+		c = page.Campaign{Err: err}
+	}
+	c.Name, c.Slug = s.name, names.Slug(s.name)
+	return &c
+}
+
+func (l *Library) refresh(s *shelf, c *page.Campaign) error {
+	asked := time.Now()
+	// The root may be a link, since the user named it; a campaign in it may not.
+	if info, err := os.Lstat(s.dir); err != nil || !info.IsDir() && s.dir != l.root {
+		return errNotFound
+	}
+	// Asking this first means that a finished run is never shown without its last trial.
+	running := results.Running(s.dir)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.campaign == nil || s.checked.Before(asked) || s.campaign.Running && !running {
+		if err := s.load(l.summarize); err != nil {
+			return err
+		}
+		s.campaign.Running = running
+	}
+	*c = *s.campaign
+	c.Spend, _ = results.ReadSpend(s.dir) // without a ledger, pages show what the trials cost
+	return nil
+}
+
+// load reads the campaign, unless its files are as they were.
+func (s *shelf) load(summarize Summarizer) error {
+	s.checked = time.Now()
+	if s.campaign != nil {
+		if stamp, err := results.ReadStamp(s.dir); err == nil && stamp == s.stamp {
+			return nil
+		}
+	}
+	s.campaign = nil
+	stored, err := results.Load(s.dir)
+	if err != nil {
+		return err
+	}
+	summary, err := summarize(stored)
+	if err != nil {
+		return err
+	}
+	s.campaign, s.stamp = page.NewCampaign(summary), stored.Stamp
+	s.campaign.Dir, s.campaign.Latest = s.dir, stored.Latest
+	return nil
+}
+
+// readReport reads the file of the trial with the given index.
+func readReport(c *page.Campaign, index int) (page.Report, error) {
+	if c.Dir == "" {
+		return page.Report{}, fmt.Errorf("the trial's file is %w: only the campaign's summary was opened", errNotFound)
+	}
+	raw, err := results.ReadRaw(c.Dir, c.Trials[index].Key())
+	if err != nil {
+		return page.Report{}, fmt.Errorf("the trial's file cannot be read: %w", source.Cause(err))
+	}
+	report := page.Report{Trial: new(results.Trial), Raw: raw}
+	if err := json.Unmarshal(raw, report.Trial); err != nil {
+		return page.Report{Raw: raw}, fmt.Errorf("the trial's file cannot be shown: %w", err)
+	}
+	return report, nil
+}
+
+// readEvidence reads what it can of the trial with the given index.
+func readEvidence(c *page.Campaign, index int) *page.Evidence {
+	e := &page.Evidence{Detail: &results.Detail{}}
+	if e.Report, e.Err = readReport(c, index); e.Err != nil {
+		e.Trial = &results.Trial{}
+	} else if e.Bakeoff != nil {
+		if detail, err := results.ReadDetail(c.Dir, e.Trial); err != nil {
+			e.Err = fmt.Errorf("the transcript and the patch cannot be read: %w", source.Cause(err))
+		} else {
+			e.Detail = detail
+		}
+		e.Superseded = results.Superseded(c.Dir, c.Trials[index].Key())
+	}
+	return e
+}

@@ -1,0 +1,62 @@
+// Sorting and filtering of tables, times in the reader's zone, and the choice of campaigns to compare.
+"use strict";
+
+bakeoff.enhance((main) => {
+  const table = main.querySelector("table[data-sortable]");
+  if (!table) return;
+  const heads = [...table.tHead.rows[0].cells];
+  const rows = [...table.tBodies[0].rows];
+  const filter = main.querySelector("#filter");
+  const collator = new Intl.Collator(undefined, { numeric: true });
+
+  function show() {
+    const head = heads.find((h) => h.querySelector("button")?.textContent === bakeoff.choice("sort"));
+    const sign = bakeoff.choice("down") ? -1 : 1;
+    const compare = (a, b) => {
+      const [x, y] = [a, b].map((row) => row.cells[head.cellIndex]);
+      if (!head.classList.contains("n")) return sign * collator.compare(x.textContent, y.textContent);
+      // What is unknown comes last either way.
+      return !x.dataset.order - !y.dataset.order || sign * (x.dataset.order - y.dataset.order) || 0;
+    };
+    for (const h of heads) h.ariaSort = h !== head ? null : sign < 0 ? "descending" : "ascending";
+    const matches = bakeoff.matcher(filter.value);
+    for (const row of rows) {
+      row.hidden = !matches([...row.querySelectorAll(".name, .badges")].map((cell) => cell.textContent + " " + cell.title).join(" "));
+    }
+    table.tBodies[0].append(...(head ? rows.toSorted(compare) : rows));
+  }
+
+  for (const head of heads) {
+    const button = head.querySelector("button");
+    if (!button) continue;
+    button.id = "sort-" + head.cellIndex;
+    button.onclick = () => {
+      bakeoff.choose({ sort: button.textContent, down: head.ariaSort === "ascending" ? "1" : "" });
+      show();
+    };
+  }
+  filter.value = bakeoff.choice("filter");
+  filter.oninput = () => {
+    bakeoff.choose({ filter: filter.value });
+    show();
+  };
+  show();
+});
+
+bakeoff.enhance((main) => {
+  for (const time of main.querySelectorAll("time")) {
+    time.textContent = new Date(time.dateTime).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+  }
+});
+
+bakeoff.enhance((main) => {
+  const form = main.querySelector("#choose");
+  if (!form) return;
+  const { a, b } = form.elements;
+  form.onchange = () => b.setCustomValidity(a.value === b.value ? "Choose two different campaigns." : "");
+  form.onsubmit = (event) => {
+    if (!("static" in form.dataset)) return;
+    event.preventDefault();
+    location.href = form.action.replace(/\.html$/, `,a=${a.value},b=${b.value}.html`);
+  };
+});
