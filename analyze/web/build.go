@@ -53,7 +53,7 @@ func (l *Library) Build(ctx context.Context, dir string) (Built, error) {
 		return built, errors.Join(built.Unreadable...)
 	}
 	return built, replaceSite(dir, func(temp string) error {
-		b := &builder{dir: temp, jobs: pool.New().WithMaxGoroutines(runtime.GOMAXPROCS(0)).WithContext(ctx).WithFailFast()}
+		b := &builder{dir: temp, jobs: pool.New().WithMaxGoroutines(runtime.GOMAXPROCS(0)).WithContext(ctx).WithCancelOnError().WithFirstError()}
 		site := page.Site{Static: true, Compares: len(campaigns) > 1}
 		b.series(func(n int) *page.Page { return site.Home(all, n) })
 		for _, c := range campaigns {

@@ -6,18 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
 	"path/filepath"
 	"syscall"
 
 	"github.com/pkg/browser"
 
-	"github.com/bakeoff/bakeoff/analyze"
 	"github.com/bakeoff/bakeoff/analyze/render"
 	"github.com/bakeoff/bakeoff/analyze/web"
 	"github.com/bakeoff/bakeoff/analyze/words"
-	"github.com/bakeoff/bakeoff/campaign/source"
-	"github.com/bakeoff/bakeoff/results"
 )
 
 func init() {
@@ -82,7 +78,7 @@ func (*webServeCommand) Help() string {
 }
 
 func (c *webServeCommand) Run(ctx context.Context, a *app) error {
-	return withLibrary(ctx, c.Path, func(library *web.Library, _ string) error {
+	return withLibrary(ctx, a, c.Path, func(library *web.Library, _ string) error {
 		if library.Len() == 0 {
 			fmt.Fprintf(a.Stderr, "%s holds no results yet; they will appear as they are written.\n", render.Safe(c.Path))
 		}
@@ -102,7 +98,7 @@ func (*webBuildCommand) Help() string {
 }
 
 func (c *webBuildCommand) Run(ctx context.Context, a *app) error {
-	return withLibrary(ctx, c.Path, func(library *web.Library, home string) error {
+	return withLibrary(ctx, a, c.Path, func(library *web.Library, home string) error {
 		if library.Len() == 0 {
 			return fmt.Errorf("%s holds no results; name a folder that run wrote, such as results/NAME", c.Path)
 		}
@@ -120,26 +116,3 @@ func (c *webBuildCommand) Run(ctx context.Context, a *app) error {
 	})
 }
 
-// withLibrary opens path for the dashboard, and passes it to use with the folder
-// that path is or lies in.
-func withLibrary(ctx context.Context, path string, use func(library *web.Library, home string) error) error {
-	info, err := os.Stat(path)
-	if err != nil {
-		return fmt.Errorf("%s: %w", path, source.Cause(err))
-	}
-	if !info.IsDir() {
-		s, err := analyze.ReadSummary(path)
-		if err != nil {
-			return err
-		}
-		return use(web.OpenSummary(s), filepath.Dir(path))
-	}
-	library, err := web.Open(path, func(c *results.Campaign) (*analyze.Summary, error) {
-		campaign, err := summarize(ctx, filepath.Base(c.Dir), c, analyze.Options{})
-		return campaign.Summary, err
-	})
-	if err != nil {
-		return err
-	}
-	return use(library, path)
-}

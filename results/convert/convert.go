@@ -67,10 +67,16 @@ func Load(ctx context.Context, path string) (*results.Campaign, error) {
 		return nil, errors.Join(source.Findings(m.report.Rejections[:min(len(m.report.Rejections), 5)]).Err(), m.report.err())
 	}
 	c := results.Assemble(m.plan.finish(), to.rows)
-	for _, r := range m.report.Rejections {
-		c.Unreadable = append(c.Unreadable, problem(path, r))
-	}
+	c.Unreadable = append(c.Unreadable, m.report.Problems(path)...)
 	return c, nil
+}
+
+// Problems returns the records of path that were rejected, as a campaign lists them.
+func (r *Report) Problems(path string) (problems []results.Problem) {
+	for _, rejection := range r.Rejections {
+		problems = append(problems, problem(path, rejection))
+	}
+	return problems
 }
 
 // NameOf returns the name of the campaign that Load makes of path.
