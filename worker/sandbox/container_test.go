@@ -3,75 +3,20 @@
 package sandbox_test
 
 import (
-	"archive/tar"
-	"bytes"
 	"crypto/rand"
 	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/bakeoff/bakeoff/worker/sandbox"
+	"github.com/bakeoff/bakeoff/worker/sandbox/engine/enginetest"
 )
 
-func podman(t *testing.T, stdin []byte, args ...string) string {
-	t.Helper()
-	cmd := exec.Command("podman", args...)
-	cmd.Stdin = bytes.NewReader(stdin)
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		t.Fatalf("podman %v: %v\n%s", args, err, out)
-	}
-	return strings.TrimSpace(string(out))
-}
-
-// importImage makes an image of this machine's own programs, as none is pulled.
-func importImage(t *testing.T) string {
-	var archive bytes.Buffer
-	w := tar.NewWriter(&archive)
-	add := func(name string, mode int64, data []byte) {
-		must(t, w.WriteHeader(&tar.Header{Name: name, Mode: mode, Size: int64(len(data))}))
-		_, err := w.Write(data)
-		must(t, err)
-	}
-	copied := map[string]bool{}
-	copyIn := func(from, to string) {
-		if data, err := os.ReadFile(from); err == nil && !copied[to] {
-			copied[to] = true
-			add(to[1:], 0o755, data)
-		}
-	}
-	for name := range strings.FieldsSeq("sh cat chmod chown env grep head id ln ls mkdir mkfifo rm sleep stat yes") {
-		path, err := exec.LookPath(name)
-		must(t, err)
-		copyIn(path, "/bin/"+name)
-		libraries, _ := exec.Command("ldd", path).Output()
-		for word := range strings.FieldsSeq(string(libraries)) {
-			if filepath.IsAbs(word) {
-				copyIn(word, word)
-			}
-		}
-	}
-	copyIn("/usr/bin/env", "/usr/bin/env")
-	add("tmp/", 0o1777, nil)
-	add("root/", 0o700, nil)
-	add("etc/passwd", 0o644, []byte("root:x:0:0::/root:/bin/sh\ndev:x:1234:1234::/home/dev:/bin/sh\n"))
-	must(t, w.Close())
-	name := "localhost/bakeoff-test:" + strings.ToLower(rand.Text())
-	podman(t, archive.Bytes(), "import", "-", name)
-	t.Cleanup(func() { podman(t, nil, "rmi", "--force", name) })
-	return name
-}
-
 func TestContainers(t *testing.T) {
-	// A build's steps need no network, and so none of the engine's plugins.
-	settings := t.TempDir() + "/containers.conf"
-	write(t, settings, "[containers]\nnetns = \"host\"\n")
-	t.Setenv("CONTAINERS_CONF", settings)
 	t.Setenv("SOME_API_KEY", "sk-secret")
-	base := importImage(t)
+	base := enginetest.Image(t)
 	for name, test := range map[string]func(world){
 		"endings": testEndings, "limits": testLimits, "kill": testKill, "services": testServices, "files": testFiles,
 		"loopback": testLoopback, "offline": testOffline, "secrets": testContainerSecrets, "node": testHostNode,
@@ -82,7 +27,7 @@ func TestContainers(t *testing.T) {
 			t.Parallel()
 			var temp string
 			t.Cleanup(func() {
-				if left := podman(t, nil, "ps", "--all", "--format", "{{.Labels}}"); strings.Contains(left, temp) {
+				if left := enginetest.Podman(t, "ps", "--all", "--format", "{{.Labels}}"); strings.Contains(left, temp) {
 					t.Errorf("containers are left: %s", left)
 				}
 			})
@@ -144,7 +89,6 @@ ENTRYPOINT ["/start"]
 	image := &sandbox.Image{Dockerfile: dir + "/Dockerfile", Digest: rand.Text(), Folders: []string{"/logs/verifier"}}
 	b := w.box(sandbox.Spec{Image: image, Limits: sandbox.Limits{CPUs: 0.5, Memory: 256 << 20}})
 	_, id, _ := strings.Cut(b.String(), "image ")
-	defer func() { podman(w.T, nil, "rmi", "--force", id[:12]) }()
 	if !strings.HasSuffix(b.String(), "0.5 CPUs, 256 MB)") {
 		w.Errorf("the record says %q", b)
 	}
@@ -163,7 +107,7 @@ ENTRYPOINT ["/start"]
 	}
 	kept := w.TempDir() + "/kept"
 	must(w.T, errors.Join(b.Kill(), os.Rename(b.Dir(), kept), b.Close()))
-	eventually(w.T, "the container is removed", func() bool { return podman(w.T, nil, "ps", "--all", "--quiet", "--filter=ancestor="+id[:12]) == "" })
+	eventually(w.T, "the container is removed", func() bool { return enginetest.Podman(w, "ps", "--all", "--quiet", "--filter=ancestor="+id[:12]) == "" })
 	if got, err := os.ReadFile(kept + "/written"); string(got) != "more\n" {
 		w.Errorf("the kept workspace holds %q, %v", got, err)
 	}
@@ -184,13 +128,13 @@ ENTRYPOINT ["/start"]
 func testLeftover(w world, base string) {
 	live := w.box(sandbox.Spec{})
 	name := filepath.Base(filepath.Dir(filepath.Dir(live.Dir()))) + "-" + filepath.Base(filepath.Dir(live.Dir()))
-	owner := podman(w.T, nil, "inspect", "--format", `{{index .Config.Labels "bakeoff.owner"}}`, name)
+	owner := enginetest.Podman(w, "inspect", "--format", `{{index .Config.Labels "bakeoff.owner"}}`, name)
 	crashed := w.temp + "/crashed"
-	podman(w.T, nil, "create", "--network=none", "--label=bakeoff.owner="+owner, "--label=bakeoff.run="+crashed, base, "sh")
+	enginetest.Podman(w, "create", "--network=none", "--label=bakeoff.owner="+owner, "--label=bakeoff.run="+crashed, base, "sh")
 	next, err := sandbox.Open(w.Context(), sandbox.Config{Mode: sandbox.Container, TempDir: w.temp, Engine: "podman"})
 	must(w.T, err)
 	must(w.T, next.Close())
-	if left := podman(w.T, nil, "ps", "--all", "--quiet", "--filter=label=bakeoff.run="+crashed); left != "" {
+	if left := enginetest.Podman(w, "ps", "--all", "--quiet", "--filter=label=bakeoff.run="+crashed); left != "" {
 		w.Errorf("container %s is left", left)
 	}
 	live.can("true")
