@@ -52,7 +52,7 @@ func newRig(t testing.TB, model http.Handler, treatment campaign.Treatment) *rig
 func (r *rig) start() (Agent, Job) {
 	v, ctx := &r.variant, r.t.Context()
 	job := Job{Variant: v, Seed: 7, Recorder: results.NewRecorder(), Log: &bytes.Buffer{}}
-	job.Program = must(NewLocator(r.boxes, sandbox.Spec{}).Locate(ctx, v))
+	job.Program = must(NewLocator(r.boxes, sandbox.Spec{Network: sandbox.Offline}).Locate(ctx, v))
 	job.Box = must(r.boxes.New(ctx, sandbox.Spec{Network: sandbox.Offline, Programs: job.Program.Programs, ReadOnly: job.Program.ReadOnly}))
 	options := campaign.Session{BaseURL: r.url, APIKey: "dummy"}
 	job.Session = r.meter.Open(ctx, must(gateway.Resolve(ctx, v.Provider, v.Model, options)), job.Recorder, gateway.Limits{MaxTurns: v.MaxTurns})
