@@ -34,7 +34,7 @@ func varying(p *results.Plan) []string {
 func ShortNames(p *results.Plan) []string {
 	dimensions := varying(p)
 	if len(p.Variants) == 1 {
-		dimensions = []string{dimensionModel}
+		dimensions = []string{dimensionModel, dimensionAgent}
 	}
 	names, labels, taken := make([]string, len(p.Variants)), make([]string, len(p.Variants)), map[string]bool{}
 	longer := false

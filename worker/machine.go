@@ -86,14 +86,18 @@ func (m *Machine) locate(ctx context.Context, v *matrix.Variant) (*agent.Program
 	if v.Agent.Kind == campaign.KindBuiltin || v.Agent.Kind == campaign.KindCommand {
 		return agent.NewLocator(nil, sandbox.Spec{}).Locate(ctx, v) // nothing is run to find these
 	}
-	locator, err := m.locator.get(func() (*agent.Locator, error) {
-		boxes, err := m.Sandbox(ctx)
-		return agent.NewLocator(boxes, campaignSpec(m.settings)), err
-	})
+	locator, err := m.agents(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return locator.Locate(ctx, v)
+}
+
+func (m *Machine) agents(ctx context.Context) (*agent.Locator, error) {
+	return m.locator.get(func() (*agent.Locator, error) {
+		boxes, err := m.Sandbox(ctx)
+		return agent.NewLocator(boxes, campaignSpec(m.settings)), err
+	})
 }
 
 // route is for a variant that has been checked.

@@ -25,10 +25,14 @@ func lessons() []lesson {
 	return []lesson{
 		{"fizzbuzz", "sh fizzbuzz.sh 5", "-le", "-lt", 0.5},
 		{"leap-year", "sh leap.sh 1900", " || $1 % 400 == 0", "", 0.7},
+		{"largest-number", "sh max.sh -5 -2", "max=$1", "max=-999", 0.8},
+		{"ordinal", "sh ordinal.sh 11", "*1[123]", "1[123]", 0.9},
 		{"join-words", "sh join.sh , a b", `"$@"`, "$@", 1},
 		{"file-extension", "sh extension.sh a.tar.gz", "${1##*/}", "$1", 1.2},
+		{"trim-spaces", "sh trim.sh ' a '", `n' "$text"`, `n' $text`, 1.3},
 		{"read-setting", "sh setting.sh port <app.conf", "${line#*=}", "${line##*=}", 1.4},
 		{"count-lines", "printf 'a\\nb' | sh lines.sh", "IFS= ", "", 1.7},
+		{"retry-command", "sh retry.sh 3 echo once", `exit "$status"`, "exit 1", 1.8},
 		{"clock-seconds", "sh seconds.sh 08:30:00", "${3#0}", "$3", 2},
 		{"compare-versions", "sh newer.sh 1.9 1.10", `] || [ -n "$b"`, `] && [ -n "$b"`, 2.5},
 	}

@@ -1,0 +1,5 @@
+max=0
+for n in "$@"; do
+	[ "$n" -gt "$max" ] && max=$n
+done
+echo "$max"

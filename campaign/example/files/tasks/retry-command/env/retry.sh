@@ -1,0 +1,6 @@
+tries=$1
+shift
+while [ "$tries" -gt 0 ]; do
+	"$@"
+	tries=$((tries - 1))
+done

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/bakeoff/bakeoff/analyze/render"
+	"github.com/bakeoff/bakeoff/matrix"
+	"github.com/bakeoff/bakeoff/worker"
+)
+
+func init() {
+	register(groupPrepare, "inspect", "Say what each variant exposes: agent, model, tools, skills and MCP tools.", &inspectCommand{})
+}
+
+type inspectCommand struct {
+	Config string `arg:"" help:"The campaign file."`
+	Filter string `placeholder:"DIM=LABEL,..." help:"Inspect only the variants that have all these labels."`
+	overrideFlags
+	documentFlags
+}
+
+func (*inspectCommand) Help() string {
+	return `It starts agents and MCP servers in the sandbox, to ask for their versions and tools. It needs no key and calls no model.
+
+    bakeoff inspect campaign.toml --filter mcp=files`
+}
+
+type inspection struct {
+	Campaign string            `json:"campaign"`
+	Variants []worker.Exposure `json:"variants"`
+}
+
+func (c *inspectCommand) Run(ctx context.Context, a *app) error {
+	filter, err := matrix.ParseFilter(c.Filter)
+	if err != nil {
+		return withExit(exitUsage, err)
+	}
+	l, err := loadCampaign(c.Config, c.overrides())
+	if err != nil {
+		return err
+	}
+	a.warn(l.Campaign.Warnings)
+	if err := filter.Check(l.Campaign); err != nil {
+		return withExit(exitUsage, err)
+	}
+	variants := slices.DeleteFunc(l.Variants, func(v matrix.Variant) bool { return !filter.Match(v.Dimensions) })
+	if len(variants) == 0 {
+		return withExit(exitUndecided, errors.New("no variant matches the filter"))
+	}
+	machine := (&worker.Experiment{Campaign: l.Campaign, Tasks: l.Tasks}).Machine()
+	defer machine.Close()
+	found := inspection{l.Campaign.Name, machine.Inspect(ctx, variants)}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return c.print(a, found, found.describe)
+}
+
+func (i inspection) describe(d *render.Document) {
+	d.Title(i.Campaign)
+	list := func(names []string) string { return cmp.Or(strings.Join(names, ", "), "none") }
+	for _, x := range i.Variants {
+		instructions := "none"
+		if x.Instructions {
+			instructions = "AGENTS.md"
+		}
+		fields := []render.Field{
+			{Name: "Agent", Value: x.Agent},
+			{Name: "Version", Value: sayReading(x.AgentVersion, strings.TrimSpace)},
+			{Name: "Model", Value: sayReading(x.Model, func(model string) string {
+				return cmp.Or(strings.Trim(x.Provider+"/"+model, "/"), "none")
+			})},
+			{Name: "Instructions", Value: instructions},
+			{Name: "Tools", Value: sayReading(x.Tools, list)},
+			{Name: "Skills", Value: list(x.Skills)},
+		}
+		for _, server := range x.MCP {
+			fields = append(fields, render.Field{Name: "MCP " + server.Name, Value: sayReading(server.Tools, list)})
+		}
+		if len(x.MCP) == 0 {
+			fields = append(fields, render.Field{Name: "MCP", Value: "none"})
+		}
+		d.Heading(x.Variant)
+		d.Fields(fields...)
+	}
+}
+
+func sayReading[T any](r worker.Reading[T], say func(T) string) string {
+	switch {
+	case r.Value != nil:
+		return say(*r.Value)
+	case r.Error != "":
+		return "could not be read: " + r.Error
+	default:
+		return "not known: " + r.Unknown
+	}
+}
