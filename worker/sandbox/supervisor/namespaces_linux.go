@@ -20,6 +20,8 @@ const boxID = 1000
 // that holds a capability it lacks, which closes the way through /proc/PID/root.
 const revealCap = unix.CAP_WAKE_ALARM
 
+const maxIdleSlots = 1024
+
 // namespaceAttrs make the supervisor the first process of a PID namespace, so
 // that however it ends, the kernel kills all that it started.
 func namespaceAttrs(root bool) []*syscall.SysProcAttr {
@@ -56,16 +58,17 @@ type namespaces struct {
 	// A thread that has left the host's network cannot return, so there are two
 	// sets of threads and of slots, keyed by whether they use the host's.
 	threads map[bool]func() (threads, error)
-
-	mu    sync.Mutex
-	idle  map[bool][]*slot
-	slots int
+	idle    map[bool]chan *slot
+	// made holds a number for the next slot, while none is being made.
+	made chan int
 
 	templates templates
 }
 
 func newNamespaces(s Setup) (*namespaces, error) {
-	n := &namespaces{setup: s, stage: s.Dir + "/stage", idle: map[bool][]*slot{}}
+	n := &namespaces{setup: s, stage: s.Dir + "/stage", made: make(chan int, 1)}
+	n.made <- 0
+	n.idle = map[bool]chan *slot{false: make(chan *slot, maxIdleSlots), true: make(chan *slot, maxIdleSlots)}
 	start := func() (threads, error) { return newThreads(min(runtime.NumCPU(), 8), prepareThread) }
 	n.threads = map[bool]func() (threads, error){false: sync.OnceValues(start), true: sync.OnceValues(start)}
 
@@ -126,26 +129,29 @@ func (n *namespaces) goHome() {
 	}
 }
 
+// open takes an idle slot, or makes one. Slots are made one at a time, so that
+// a burst of short commands is served by the few that it frees again.
 func (n *namespaces) open(_ uint64, spec CellSpec) (cell, error) {
-	n.mu.Lock()
-	var s *slot
-	if idle := n.idle[spec.HostNetwork]; len(idle) > 0 {
-		s, n.idle[spec.HostNetwork] = idle[len(idle)-1], idle[:len(idle)-1]
-	} else {
-		n.slots++
-	}
-	dir := fmt.Sprintf("%s/%d", n.stage, n.slots)
-	n.mu.Unlock()
-	if s == nil {
+	c, idle := &namespaceCell{namespaces: n, spec: spec}, n.idle[spec.HostNetwork]
+	select {
+	case c.slot = <-idle:
+		return c, nil
+	case made := <-n.made:
+		defer func() { n.made <- made + 1 }()
+		select {
+		case c.slot = <-idle:
+			return c, nil
+		default:
+		}
 		err := n.do(spec.HostNetwork, func() (err error) {
-			s, err = newSlot(dir, spec.HostNetwork, n.setup.Root)
+			c.slot, err = newSlot(fmt.Sprint(n.stage, "/", made), spec.HostNetwork, n.setup.Root)
 			return err
 		})
 		if err != nil {
 			return nil, err
 		}
+		return c, nil
 	}
-	return &namespaceCell{n, s, spec}, nil
 }
 
 func (*namespaces) shutdown() {}
@@ -189,9 +195,11 @@ func (c *namespaceCell) release() error {
 		c.destroy()
 		return err
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.idle[c.spec.HostNetwork] = append(c.idle[c.spec.HostNetwork], c.slot)
+	select {
+	case c.idle[c.spec.HostNetwork] <- c.slot:
+	default:
+		c.destroy()
+	}
 	return nil
 }
 
