@@ -32,7 +32,7 @@ type confinement interface {
 type marked struct {
 	pid  int
 	mark uint64
-	rss  int64 // where the listing gives it
+	rss  int64 //nolint:unused // only the listing of macOS gives it
 }
 
 const cellBits = 31
