@@ -9,7 +9,7 @@ import (
 // A Gate is a requirement on a metric that a run must meet.
 type Gate struct {
 	Name   string `json:"name" toml:"name"`
-	Metric string `json:"metric" toml:"metric" required:""`
+	Metric string `json:"metric" toml:"metric"`
 	// Filter selects the variants that the gate judges; empty means all.
 	Filter       string   `json:"filter,omitempty" toml:"filter"`
 	Min          *float64 `json:"min,omitempty" toml:"min"`
@@ -53,8 +53,9 @@ func (l loader) checkGates(list source.Node) {
 	lines := map[string]int{}
 	for i := range l.Gates {
 		g, n := &l.Gates[i], list.Item(i)
+		g.Metric = cmp.Or(g.Metric, PassRate)
 		g.Name = cmp.Or(g.Name, g.Metric)
-		if line, taken := lines[g.Name]; taken && g.Name != "" {
+		if line, taken := lines[g.Name]; taken {
 			n.Get("name").Report("give each its own name", "duplicate gate %q: the one on line %d has that name too", g.Name, line)
 		}
 		lines[g.Name] = n.Place().Line
@@ -69,6 +70,9 @@ func (l loader) checkGates(list source.Node) {
 			n.Get("min").Report("swap them", "gate %q can never pass: min is above max", g.Name)
 		case g.Margin != nil && !g.NoRegression:
 			n.Get("margin").Report("remove it, or move the bound", "gate %q: margin is only for no_regression", g.Name)
+		}
+		if g.NoRegression && l.Baseline == "" {
+			n.Warn("set baseline under [campaign], or use bakeoff watch", "gate %q has no baseline, so a run cannot decide it", g.Name)
 		}
 		for key, value := range map[string]*float64{"min": g.Min, "max": g.Max, "margin": g.Margin} {
 			if g.Metric == PassRate && value != nil && (*value < 0 || *value > 1) {

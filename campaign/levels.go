@@ -81,6 +81,8 @@ func (l loader) model(n source.Node, e ModelEntry) Treatment {
 	case !known:
 	case e.Model == "" && !p.NamesModel && (n.Get("model").Value == "" || source.Nearest("model", n.Keys()) == ""):
 		n.Report(`add model = "..."`, "provider %s needs a model", p.Name)
+	case p.Name == Simulated && l.Overrides.BaseURL != "":
+		n.Warn(`use provider = "generic" to send its calls there`, "model %q is simulated, so --base-url does not apply to it", e.Label)
 	case p.Name == Simulated && t.Session.BaseURL != "":
 		n.Report(`remove base_url, or use provider = "generic"`, "the simulated model runs inside Bakeoff and has no base_url")
 	}

@@ -23,6 +23,13 @@ type serverEntry struct {
 	Disabled  bool              `toml:"disabled"`
 }
 
+// ReadMCP reads a file of MCP servers for a campaign that would lie in dir.
+func ReadMCP(path, dir string) ([]MCPServer, error) {
+	l := loader{&Campaign{Dir: dir}, &source.Document{}}
+	servers := l.mcp(source.Node{}, MCPEntry{Config: path}).MCP
+	return servers, l.doc.Findings.Err()
+}
+
 func (l loader) mcp(_ source.Node, e MCPEntry) (t Treatment) {
 	if e.Config == "" {
 		return t
@@ -38,7 +45,7 @@ func (l loader) mcp(_ source.Node, e MCPEntry) (t Treatment) {
 	}
 	// A wrapped map may be one part of another program's settings.
 	servers := doc.Node
-	for _, wrapper := range []string{"mcp_servers", "mcpServers"} {
+	for _, wrapper := range []string{"servers", "mcp_servers", "mcpServers"} {
 		if doc.Get(wrapper).Exists() {
 			servers = doc.Get(wrapper)
 		}

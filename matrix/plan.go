@@ -25,7 +25,7 @@ func CheckPlan(c *campaign.Campaign, variants []Variant, all []tasks.Task) error
 	scored := slices.ContainsFunc(all, func(t tasks.Task) bool { return t.WritesScores })
 	names := c.MetricNames()
 	for i, g := range c.Gates {
-		if near := source.Nearest(g.Metric, names); g.Metric != "" && !slices.Contains(names, g.Metric) && (!scored || near == campaign.PassRate) {
+		if near := source.Nearest(g.Metric, names); !slices.Contains(names, g.Metric) && (!scored || near == campaign.PassRate) {
 			findings.Add(c.Place("gate", i, "metric").Finding(fmt.Sprintf("gate %q: unknown metric %q", g.Name, g.Metric),
 				source.Suggest(g.Metric, names)+fmt.Sprintf(" (declare a verifier's score as [[metric]] name = %q)", g.Metric)))
 		}

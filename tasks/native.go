@@ -34,7 +34,7 @@ type Meta struct {
 	KeepServices   bool              `toml:"keep_services"`
 	Tags           Tags              `toml:"tags"`
 	Proposed       bool              `toml:"proposed"`
-	DepsDir        string            `toml:"deps_dir" path:"dir"`
+	DepsDir        string            `toml:"deps_dir" path:"any"`
 	Variables      map[string]string `toml:"variables"`
 }
 
@@ -122,7 +122,10 @@ func (l *loader) readMeta(path string, meta *Meta) {
 		}
 		delete(table, key)
 	}
-	doc.Decode(meta)
+	if doc.Decode(meta); meta.DepsDir != "" && !source.IsDir(meta.DepsDir) {
+		doc.Get("deps_dir").Report("for a mined task, run: bakeoff setup --deps", "deps_dir %q is not a folder", doc.Get("deps_dir").Value)
+		meta.DepsDir = ""
+	}
 	l.findings, l.warnings = append(l.findings, doc.Findings...), append(l.warnings, doc.Warnings...)
 }
 

@@ -1,0 +1,154 @@
+package scaffold
+
+import (
+	"cmp"
+	"embed"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"text/template"
+
+	"github.com/bakeoff/bakeoff/campaign"
+)
+
+//go:embed templates
+var templates embed.FS
+
+// usualModels gives the model to propose for each provider.
+func usualModels() map[string]string {
+	return map[string]string{
+		"anthropic": "claude-sonnet-4-5", "openai": "gpt-5", "openrouter": "anthropic/claude-sonnet-4.5",
+		"google": "gemini-2.5-pro", campaign.Simulated: "medium",
+	}
+}
+
+// A proposal is what the templates are filled from.
+type proposal struct {
+	Name, Provider, Model string
+	Dimensions            [][]entry
+	Mined                 bool
+	// Watched are the paths that start the workflow, and Keys the secrets it passes.
+	Watched, Keys []string
+}
+
+// An entry is one table of the matrix. Off says why it is commented out.
+type entry struct {
+	Lines []string
+	Off   string
+}
+
+func newEntry(dimension, label string, lines ...string) entry {
+	return entry{Lines: append([]string{"[[matrix." + dimension + "]]", fmt.Sprintf("label = %q", label)}, lines...)}
+}
+
+// propose returns the contents of the files to write, by path.
+func (s *Survey) propose(provider string, mined, workflow bool) (map[string]string, error) {
+	p := proposal{
+		Name: cmp.Or(slug(filepath.Base(s.Root)), "campaign"), Provider: provider, Model: usualModels()[provider], Mined: mined,
+		Watched: slices.Concat([]string{CampaignFile, TasksDir + "/**"}, s.Instructions), Keys: s.keys(provider),
+	}
+	add := func(first entry, rest []entry) {
+		if len(rest) > 0 {
+			if !slices.ContainsFunc(rest, func(e entry) bool { return e.Off == "" }) {
+				first.Off = "To compare these, remove the # signs."
+			}
+			p.Dimensions = append(p.Dimensions, append([]entry{first}, rest...))
+		}
+	}
+	var instructions, skills, servers []entry
+	for _, path := range s.Instructions {
+		instructions = append(instructions, newEntry(campaign.DimInstructions, slug(path), fmt.Sprintf("agents_md = %q", path)))
+	}
+	for _, found := range s.Skills {
+		skills = append(skills, newEntry(campaign.DimSkills, labelFor(found, s.Skills), fmt.Sprintf("skills_dirs = [%q]", found.Path)))
+		p.Watched = append(p.Watched, found.Path+"/**")
+	}
+	for _, found := range s.MCP {
+		e := newEntry(campaign.DimMCP, labelFor(found, s.MCP), fmt.Sprintf("config = %q", found.Path))
+		if found.Online && mined {
+			e.Off = "These servers need a network, which mined tasks do without."
+		}
+		servers, p.Watched = append(servers, e), append(p.Watched, found.Path)
+	}
+	add(newEntry(campaign.DimInstructions, "default"), instructions)
+	add(newEntry(campaign.DimSkills, "none"), skills)
+	add(newEntry(campaign.DimMCP, "none"), servers)
+	add(newEntry(campaign.DimAgent, "default", `kind = "builtin"`), s.agents(provider))
+
+	files := map[string]string{}
+	var err error
+	if files[CampaignFile], err = fill("campaign.toml.tmpl", p); err == nil && workflow {
+		files[WorkflowFile], err = fill("workflow.yml.tmpl", p)
+	}
+	if !mined && !s.hasOwnTasks() {
+		files[starterDir+"/task.md"] = "Create a file named hello.txt that holds one line: hello\n"
+		files[starterDir+"/verify.sh"] = "#!/bin/sh\n# Runs in the workspace after the agent. Exit 0 passes.\n[ \"$(cat hello.txt)\" = hello ]\n"
+		files[starterDir+"/solution.sh"] = "#!/bin/sh\n# Lets `bakeoff check` prove that the task can be passed.\necho hello >hello.txt\n"
+		files[starterDir+"/meta.toml"] = "# A pattern for your own tasks. Starting files go in env/, beside this file.\nproposed = true\n"
+	}
+	return files, err
+}
+
+func (s *Survey) agents(providerName string) (entries []entry) {
+	provider, _ := campaign.LookupProvider(providerName)
+	for _, name := range s.Agents {
+		kind, _ := campaign.LookupKind(name)
+		e := newEntry(campaign.DimAgent, name, fmt.Sprintf("kind = %q", name))
+		if _, speaks := kind.Protocol(provider); providerName == campaign.Simulated {
+			e.Off = name + " is installed. Comparing it takes a real model."
+		} else if !speaks {
+			e.Off = fmt.Sprintf("%s is installed, but provider %s does not speak its protocol.", name, providerName)
+		}
+		entries = append(entries, e)
+	}
+	return entries
+}
+
+// keys returns the key variables of the campaign that is there, which may have
+// been edited, and of the one proposed.
+func (s *Survey) keys(provider string) (keys []string) {
+	names := []string{provider}
+	if c, _ := campaign.Load(filepath.Join(s.Root, CampaignFile), campaign.Overrides{}); c != nil {
+		for _, model := range c.Dimensions[0].Levels {
+			names = append(names, model.Provider)
+		}
+	}
+	for _, name := range names {
+		if p, _ := campaign.LookupProvider(name); p.KeyVariable != "" && !slices.Contains(keys, p.KeyVariable) {
+			keys = append(keys, p.KeyVariable)
+		}
+	}
+	if len(keys) == 0 {
+		return []string{"ANTHROPIC_API_KEY", "OPENAI_API_KEY"}
+	}
+	return keys
+}
+
+func (s *Survey) hasOwnTasks() bool {
+	entries, _ := os.ReadDir(filepath.Join(s.Root, TasksDir)) // none, if it is not there
+	return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.IsDir() && e.Name() != filepath.Base(starterDir) })
+}
+
+func fill(name string, p proposal) (string, error) {
+	t, err := template.New(name).Delims("<%", "%>").ParseFS(templates, "templates/"+name)
+	if err != nil {
+		return "", err
+	}
+	var text strings.Builder
+	err = t.Execute(&text, p)
+	return strings.ReplaceAll(text.String(), "\n\n\n", "\n\n"), err
+}
+
+// labelFor names a treatment "repo", or by its path if there are several.
+func labelFor(found Found, all []Found) string {
+	if len(all) == 1 {
+		return "repo"
+	}
+	return slug(strings.Replace(found.Path, ".mcp", "dot-mcp", 1))
+}
+
+func slug(text string) string {
+	return strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') }), "-")
+}

@@ -1,0 +1,143 @@
+// Package scaffold proposes a campaign for a repository, and keeps track of the
+// files that it wrote so that it never overwrites a user's work.
+package scaffold
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bakeoff/bakeoff/campaign"
+	"github.com/bakeoff/bakeoff/campaign/source"
+	"github.com/bakeoff/bakeoff/tasks/mine"
+)
+
+// Where setup puts things, relative to the repository. The tasks hold copies of
+// its source, and a folder with a dot keeps those from its own test runners.
+const (
+	CampaignFile = "bakeoff.toml"
+	TasksDir     = ".bakeoff/tasks"
+	DepsDir      = ".bakeoff/deps"
+	WorkflowFile = ".github/workflows/bakeoff.yml"
+	recordFile   = ".bakeoff/setup.json"
+	starterDir   = TasksDir + "/hello"
+)
+
+// A Survey is what a repository and this machine offer to compare. Its paths
+// are relative to Root.
+type Survey struct {
+	Root         string   `json:"root"`
+	Language     string   `json:"language,omitempty"`
+	TestCommand  string   `json:"test_command,omitempty"`
+	Instructions []string `json:"instructions"`
+	Skills       []Found  `json:"skills"`
+	MCP          []Found  `json:"mcp"`
+	// Agents are the kinds whose programs are on PATH. None of them is run.
+	Agents []string `json:"agents"`
+	// Providers are those whose key is set.
+	Providers []string `json:"providers"`
+	// Unusable says why something that was found is left out.
+	Unusable source.Findings `json:"unusable"`
+}
+
+// Found is a folder of skills or a file of MCP servers.
+type Found struct {
+	Path  string   `json:"path"`
+	Names []string `json:"names"`
+	// Online is set if a server is remote, or is fetched when it starts.
+	Online bool `json:"online,omitempty"`
+}
+
+// Scan reads a repository. It writes nothing and starts no program.
+func Scan(root string) (*Survey, error) {
+	root, err := filepath.Abs(root)
+	if err == nil {
+		_, err = os.ReadDir(root)
+	}
+	if err != nil {
+		return nil, err
+	}
+	root = source.Real(root)
+	project := mine.Detect(root)
+	s := &Survey{
+		Root: root, Language: project.Language, TestCommand: project.TestCommand,
+		Instructions: []string{}, Skills: []Found{}, MCP: []Found{}, Agents: []string{}, Providers: []string{}, Unusable: source.Findings{},
+	}
+	s.scanInstructions()
+	s.scanSkills()
+	s.scanMCP()
+	for _, kind := range campaign.Kinds() {
+		if _, err := exec.LookPath(kind.Program); kind.Program != "" && err == nil {
+			s.Agents = append(s.Agents, kind.Name)
+		}
+	}
+	for _, p := range campaign.Providers() {
+		if _, proposable := usualModels()[p.Name]; proposable && p.Key(campaign.Session{}) != "" {
+			s.Providers = append(s.Providers, p.Name)
+		}
+	}
+	return s, nil
+}
+
+// present returns those of the paths that exist, each real file once.
+func (s *Survey) present(paths ...string) (found []string) {
+	seen := map[string]bool{}
+	for _, path := range paths {
+		if target, err := filepath.EvalSymlinks(filepath.Join(s.Root, path)); err == nil && !seen[target] {
+			seen[target], found = true, append(found, path)
+		}
+	}
+	return found
+}
+
+func (s *Survey) scanInstructions() {
+	// A file that only imports AGENTS.md, or repeats it, is no other treatment.
+	seen := []string{"", "@AGENTS.md"}
+	for _, path := range s.present("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md", ".cursorrules") {
+		text, err := source.ReadProse(filepath.Join(s.Root, path))
+		if s.Unusable.Add(err); !slices.Contains(seen, strings.TrimSpace(text)) {
+			seen, s.Instructions = append(seen, strings.TrimSpace(text)), append(s.Instructions, path)
+		}
+	}
+}
+
+func (s *Survey) scanSkills() {
+	for _, dir := range s.present(".agents/skills", ".claude/skills", ".codex/skills", ".gemini/skills", ".opencode/skills", ".swival/skills", "skills") {
+		if !source.IsDir(filepath.Join(s.Root, dir)) {
+			continue
+		}
+		found, faults := Found{Path: dir}, len(s.Unusable)
+		folders, err := campaign.SkillFolders(filepath.Join(s.Root, dir))
+		s.Unusable.Add(err)
+		for _, folder := range folders {
+			skill, err := campaign.ReadSkill(folder)
+			s.Unusable.Add(err)
+			found.Names = append(found.Names, skill.Name)
+		}
+		if len(folders) > 0 && len(s.Unusable) == faults {
+			s.Skills = append(s.Skills, found)
+		}
+	}
+}
+
+func (s *Survey) scanMCP() {
+	for _, path := range s.present(".mcp.json", "mcp.json", ".cursor/mcp.json", ".vscode/mcp.json", ".gemini/settings.json", ".codex/config.toml", "swival.toml") {
+		file := filepath.Join(s.Root, path)
+		if text, err := source.ReadProse(file); err == nil && !strings.Contains(path, "mcp") && !strings.Contains(text, "mcp") {
+			continue // another program's settings, with no servers
+		}
+		servers, err := campaign.ReadMCP(file, s.Root)
+		if s.Unusable.Add(err); err != nil {
+			continue
+		}
+		found := Found{Path: path}
+		for _, server := range servers {
+			found.Names = append(found.Names, server.Name)
+			found.Online = found.Online || server.URL != "" || len(server.Command.Args) > 0 &&
+				slices.Contains([]string{"npx", "uvx", "bunx", "pipx", "docker"}, filepath.Base(server.Command.Args[0]))
+		}
+		s.MCP = append(s.MCP, found)
+	}
+}

@@ -1,0 +1,188 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/bakeoff/bakeoff/analyze/render"
+	"github.com/bakeoff/bakeoff/analyze/words"
+	"github.com/bakeoff/bakeoff/campaign"
+	"github.com/bakeoff/bakeoff/campaign/source"
+	"github.com/bakeoff/bakeoff/matrix"
+)
+
+func init() {
+	register(groupPrepare, "profile", "Say what a campaign requires, with its digests.", &profileCommand{})
+}
+
+type profileCommand struct {
+	Config string `arg:"" help:"The campaign file."`
+	overrideFlags
+	documentFlags
+}
+
+func (*profileCommand) Help() string {
+	return `Needs no API key and runs nothing. A campaign that does not validate is not described.
+
+Example:
+
+	bakeoff profile campaign.toml --format json`
+}
+
+// A profile is the document that profile prints.
+type profile struct {
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	Digest      string `json:"digest"`
+	TasksDigest string `json:"tasks_digest"`
+	Repeat      int    `json:"repeat"`
+	Trials      int    `json:"trials"`
+
+	MaxTurns       int              `json:"max_turns"`
+	TimeoutS       campaign.Seconds `json:"timeout_s"`
+	MaxTotalTokens int64            `json:"max_total_tokens,omitempty"`
+	MaxCostUSD     float64          `json:"max_cost_usd,omitempty"`
+	Sandbox        campaign.Sandbox `json:"sandbox"`
+	Requires       matrix.Needs     `json:"requires"`
+	Baseline       string           `json:"baseline,omitempty"`
+	Metrics        []string         `json:"metrics"`
+	Gates          []campaign.Gate  `json:"gates"`
+	Variants       []profileVariant `json:"variants"`
+	Tasks          []profileTask    `json:"tasks"`
+}
+
+type profileVariant struct {
+	Label      string            `json:"label"`
+	Dimensions map[string]string `json:"dimensions"`
+	Digest     string            `json:"digest"`
+}
+
+type profileTask struct {
+	Name string `json:"name"`
+	// Grader is "verifier", "reviewer" or "none".
+	Grader       string   `json:"grader"`
+	Tags         []string `json:"tags,omitempty"`
+	Proposed     bool     `json:"proposed,omitempty"`
+	Digest       string   `json:"digest"`
+	GraderDigest string   `json:"grader_digest,omitempty"`
+}
+
+func (cmd *profileCommand) Run(_ context.Context, a *app) error {
+	l, err := loadCampaign(cmd.Config, cmd.overrides())
+	if err != nil {
+		return err
+	}
+	c := l.Campaign
+	a.warn(c.Warnings)
+	p := &profile{
+		Name: c.Name, Description: c.Description, Digest: l.Digest, TasksDigest: l.TasksDigest, Repeat: c.Repeat, Trials: l.trials(),
+		MaxTurns: c.MaxTurns, TimeoutS: c.TimeoutS, MaxTotalTokens: c.Budget.MaxTotalTokens, MaxCostUSD: c.Budget.MaxCostUSD,
+		Sandbox: c.Sandbox, Requires: matrix.NeedsOf(c, l.Variants, l.Tasks), Baseline: source.Short(c.Baseline),
+		Metrics: c.MetricNames()[len(campaign.BuiltinMetrics()):], Gates: append([]campaign.Gate{}, c.Gates...),
+	}
+	for _, v := range l.Variants {
+		p.Variants = append(p.Variants, profileVariant{v.Label, v.Dimensions, v.Digest})
+	}
+	for _, t := range l.Tasks {
+		grader := "none"
+		if c.Reviewer != nil {
+			grader = "reviewer"
+		} else if t.Verifier != "" {
+			grader = "verifier"
+		}
+		p.Tasks = append(p.Tasks, profileTask{t.Name, grader, t.Tags, t.Proposed, t.Digest, matrix.GraderDigest(c, &t)})
+	}
+	return cmd.print(a, p, p.describe)
+}
+
+func (p *profile) describe(d *render.Document) {
+	var budget, gates []string
+	if p.MaxTotalTokens > 0 {
+		budget = append(budget, fmt.Sprintf("%d tokens", p.MaxTotalTokens))
+	}
+	if p.MaxCostUSD > 0 {
+		budget = append(budget, words.Dollars(p.MaxCostUSD))
+	}
+	for _, g := range p.Gates {
+		gates = append(gates, g.Name+proposedMark(g.Proposed))
+	}
+	d.Title("Campaign " + p.Name)
+	d.Fields(
+		render.Field{Name: "Description", Value: p.Description},
+		render.Field{Name: "Size", Value: fmt.Sprintf("%s x %s x %s = %s", words.Count(len(p.Variants), "variant"),
+			words.Count(len(p.Tasks), "task"), words.Count(p.Repeat, "repeat"), words.Count(p.Trials, "trial"))},
+		render.Field{Name: "Each trial", Value: fmt.Sprintf("up to %s and %v s", words.Count(p.MaxTurns, "turn"), p.TimeoutS)},
+		render.Field{Name: "Budget", Value: cmp.Or(strings.Join(budget, ", "), "none")},
+		render.Field{Name: "Metrics", Value: strings.Join(p.Metrics, ", ")},
+		render.Field{Name: "Gates", Value: cmp.Or(strings.Join(gates, ", "), "none")},
+		render.Field{Name: "Digest", Value: p.Digest},
+		render.Field{Name: "Tasks digest", Value: p.TasksDigest},
+	)
+	p.describeNeeds(d)
+
+	short := func(digest string) string { return digest[:min(len(digest), 12)] }
+	variants, tasks := render.NewTable("Variant", "Digest"), render.NewTable("Task", "Grader", "Digest", "Grader digest?", "Tags?")
+	const shown = 30
+	for _, v := range p.Variants[:limitRows(d, len(p.Variants), shown)] {
+		variants.Row(v.Label, short(v.Digest))
+	}
+	for _, t := range p.Tasks[:limitRows(d, len(p.Tasks), shown)] {
+		tasks.Row(t.Name+proposedMark(t.Proposed), t.Grader, short(t.Digest), short(t.GraderDigest), strings.Join(t.Tags, ", "))
+	}
+	d.Table(variants)
+	d.Table(tasks)
+	if !d.Verbose && max(len(p.Variants), len(p.Tasks)) > shown {
+		d.Paragraph(render.Plain, fmt.Sprintf("Each list stops at %d; -v shows all.", shown))
+	}
+}
+
+func (p *profile) describeNeeds(d *render.Document) {
+	n := p.Requires
+	var programs []string
+	for _, need := range n.Programs {
+		programs = append(programs, fmt.Sprintf("%s (%s)", need.Program, need.For))
+	}
+	images := n.Images
+	if n.Builds > 0 {
+		images = append(images, words.Count(n.Builds, "Dockerfile")+" to build")
+	}
+	d.Heading("Requires")
+	d.Fields(
+		render.Field{Name: "Agents", Value: strings.Join(n.Agents, ", ")},
+		render.Field{Name: "Programs", Value: strings.Join(programs, ", ")},
+		render.Field{Name: "Skills", Value: strings.Join(n.Skills, ", ")},
+		render.Field{Name: "MCP servers", Value: strings.Join(n.MCPServers, ", ")},
+		render.Field{Name: "Sandbox", Value: fmt.Sprintf("%s, network %s", p.Sandbox.Mode, p.Sandbox.Network)},
+		render.Field{Name: "Images", Value: strings.Join(images, ", ")},
+		render.Field{Name: "Variables", Value: strings.Join(n.Variables, ", ")},
+		render.Field{Name: "Baseline", Value: p.Baseline},
+	)
+	models := render.NewTable("Model", "Key", "Price", "Endpoint")
+	for _, m := range n.Models {
+		key, price := cmp.Or(m.KeyVariable, "none needed"), "unknown"
+		if m.KeyVariable != "" && !m.KeyRequired {
+			key += " (optional)"
+		}
+		if m.Priced {
+			price = "known"
+		}
+		models.Row(m.Provider+"/"+cmp.Or(m.Model, "(the loaded model)"), key, price, m.Endpoint)
+	}
+	d.Table(models)
+}
+
+func limitRows(d *render.Document, rows, limit int) int {
+	if d.Verbose {
+		return rows
+	}
+	return min(rows, limit)
+}
+
+func proposedMark(proposed bool) string {
+	if proposed {
+		return " (proposed)"
+	}
+	return ""
+}

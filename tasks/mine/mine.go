@@ -1,0 +1,193 @@
+// Package mine makes tasks from a repository's history. A commit that changes
+// both code and tests becomes one: the parent's files to start from, the message
+// as the prompt, the commit's tests hidden in the verifier, and the rest of its
+// patch as the reference solution.
+package mine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/bakeoff/bakeoff/campaign"
+	"github.com/bakeoff/bakeoff/campaign/source"
+	"github.com/bakeoff/bakeoff/tasks"
+)
+
+const (
+	// maxCommits is how far back mining looks.
+	maxCommits = 5000
+	// maxMisses ends a search in which so many candidates in a row made no task.
+	maxMisses = 30
+	// slowest is the longest that a commit's tests may take.
+	slowest = 10 * time.Minute
+)
+
+// Options say what to mine and where to put it. The paths are absolute.
+type Options struct {
+	Repository, TasksDir, DepsDir string
+	// Count is how many mined tasks TasksDir is to hold, with those that it has.
+	Count int
+	// TestCommand replaces the language's own.
+	TestCommand string
+	// Try runs a task's verifier in a fresh sandbox with no network, after its
+	// solution if solved is set. Its error ends the mining.
+	Try func(ctx context.Context, task *tasks.Task, solved bool) (Outcome, error)
+	// Note receives progress, a line at a time.
+	Note func(string)
+}
+
+// An Outcome is what a verifier made of one workspace.
+type Outcome struct {
+	Passed bool
+	Output string
+	Took   time.Duration
+}
+
+// A Report says what became of the commits that were read, newest first.
+type Report struct {
+	Commits int `json:"commits"`
+	// Candidates are the commits that change both code and tests.
+	Candidates []Candidate `json:"candidates"`
+}
+
+// A Candidate either became a Task, now or earlier, or was Rejected for a reason.
+type Candidate struct {
+	Commit   string `json:"commit"`
+	Subject  string `json:"subject"`
+	Task     string `json:"task,omitempty"`
+	Rejected string `json:"rejected,omitempty"`
+	// Output is the end of what failing tests printed.
+	Output string `json:"output,omitempty"`
+}
+
+// Tasks counts the candidates that became tasks.
+func (r *Report) Tasks() (n int) {
+	for _, c := range r.Candidates {
+		if c.Task != "" {
+			n++
+		}
+	}
+	return n
+}
+
+type miner struct {
+	Options
+	repo repository
+}
+
+// Plan lists the newest Count candidates. It writes nothing and runs no test.
+func Plan(ctx context.Context, o Options) (*Report, error) {
+	m := &miner{o, repository{o.Repository}}
+	return m.walk(ctx, func(k candidate, c *Candidate) error { c.Task = k.name(); return nil })
+}
+
+// Mine adds tasks until there are Count. It keeps a commit only if its tests
+// fail before it and pass after it. A task appears whole or not at all, and one
+// that is there already is left as it is.
+func Mine(ctx context.Context, o Options) (*Report, error) {
+	m := &miner{o, repository{o.Repository}}
+	if m.TestCommand == "" && Detect(o.Repository).TestCommand == "" {
+		return nil, errors.New("this is not a Go, Python or Node project; say how its tests run with --test-command")
+	}
+	mined := map[string]string{}
+	for _, task := range Mined(o.TasksDir) {
+		mined[task.Commit] = task.Name
+	}
+	return m.walk(ctx, func(k candidate, c *Candidate) error {
+		if c.Task = mined[k.hash]; c.Task != "" {
+			return nil
+		}
+		err := m.staged(func(stage, scratch string) error { return m.mine(ctx, k, c, stage, scratch) })
+		if refusal, ok := errors.AsType[*toolError](err); ok {
+			c.Rejected, c.Output, err = "its dependencies could not be prepared", refusal.Error(), nil
+		}
+		if err == nil && c.Task != "" {
+			m.Note("kept    " + c.Task)
+		} else if err == nil {
+			m.Note(fmt.Sprintf("skipped %s: %s", k.name(), c.Rejected))
+		}
+		return err
+	})
+}
+
+func (m *miner) walk(ctx context.Context, visit func(candidate, *Candidate) error) (*Report, error) {
+	commits, err := m.repo.history(ctx, maxCommits)
+	if err != nil {
+		return nil, fmt.Errorf("read the history of %s: %w", source.Short(m.Repository), err)
+	}
+	report := &Report{Candidates: []Candidate{}}
+	for kept, misses := 0, 0; report.Commits < len(commits) && kept < m.Count && misses < maxMisses; report.Commits++ {
+		next := commits[report.Commits]
+		changes, err := m.repo.changes(ctx, next)
+		if err != nil {
+			return report, err
+		}
+		if k, ok := newCandidate(next, changes); ok {
+			c := Candidate{Commit: k.hash, Subject: k.subject()}
+			if err := visit(k, &c); err != nil {
+				return report, err
+			}
+			if report.Candidates, misses = append(report.Candidates, c), misses+1; c.Task != "" {
+				kept, misses = kept+1, 0
+			}
+		}
+	}
+	return report, nil
+}
+
+// staged lends two empty folders. The stage lies beside TasksDir, so that a
+// task in it finds its dependencies by the same path, and moves by a rename.
+func (m *miner) staged(work func(stage, scratch string) error) error {
+	if err := os.MkdirAll(m.TasksDir, 0o755); err != nil {
+		return err
+	}
+	stage, err := os.MkdirTemp(filepath.Dir(m.TasksDir), ".mining-")
+	if err != nil {
+		return err
+	}
+	return errors.Join(work(stage, filepath.Join(stage, ".scratch")), os.RemoveAll(stage))
+}
+
+func (m *miner) mine(ctx context.Context, k candidate, c *Candidate, stage, scratch string) error {
+	d, err := m.write(ctx, k, filepath.Join(stage, k.name()), scratch)
+	if d == nil || err != nil {
+		c.Rejected = "it changes no test that can be run"
+		return err
+	}
+	after, err := m.try(ctx, d, slowest, true)
+	if err != nil || !after.Passed {
+		c.Rejected, c.Output = "its tests fail after it", tail(after.Output)
+		return err
+	}
+	// Trials run side by side, and an agent's code may be slower than the commit's.
+	limit := max(time.Minute, (10 * after.Took).Round(time.Minute))
+	before, err := m.try(ctx, d, limit, false)
+	if err != nil || before.Passed {
+		c.Rejected = "its tests pass before it"
+		return err
+	}
+	c.Task = k.name()
+	return os.Rename(d.dir, filepath.Join(m.TasksDir, c.Task))
+}
+
+// try loads a draft as a campaign would, and tests it.
+func (m *miner) try(ctx context.Context, d *draft, limit time.Duration, solved bool) (Outcome, error) {
+	if err := d.setLimit(limit); err != nil {
+		return Outcome{}, err
+	}
+	set, err := tasks.Load(&campaign.Campaign{Settings: campaign.Settings{TasksDir: filepath.Dir(d.dir)}})
+	if err != nil {
+		return Outcome{Output: err.Error()}, nil
+	}
+	return m.Try(ctx, &set.Tasks[0], solved)
+}
+
+func tail(output string) string {
+	lines := strings.Split(strings.TrimSpace(output), "\n")
+	return strings.Join(lines[max(len(lines)-12, 0):], "\n")
+}

@@ -1,0 +1,134 @@
+package mine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bakeoff/bakeoff/campaign/source"
+	"github.com/bakeoff/bakeoff/tasks"
+)
+
+// A Project is a kind of source tree, known by a file at its top.
+type Project struct {
+	Language string
+	// TestCommand runs all of its tests.
+	TestCommand string
+	markers     []string
+	// prepare is nil if Bakeoff cannot fetch the language's dependencies.
+	prepare func(context.Context, *workshop) (recipe, error)
+}
+
+// Detect returns the kind of project in dir, or the zero Project.
+func Detect(dir string) Project {
+	for _, p := range []Project{
+		{"Go", "go test ./...", []string{"go.mod"}, prepareGo},
+		{"Python", "python3 -m pytest", []string{"pyproject.toml", "setup.py", "setup.cfg"}, preparePython},
+		{"Node", "npm test", []string{"package.json"}, prepareNode},
+		{"Python", "python3 -m pytest", []string{"requirements.txt", "pytest.ini", "tox.ini", "*.py", "tests/*.py", "test/*.py"}, preparePython},
+		{"Rust", "cargo test --offline", []string{"Cargo.toml"}, nil},
+	} {
+		if slices.ContainsFunc(p.markers, func(pattern string) bool { return len(glob(dir, pattern)) > 0 }) {
+			return p
+		}
+	}
+	if text, _ := source.ReadProse(filepath.Join(dir, "Makefile")); strings.Contains("\n"+text, "\ntest:") {
+		return Project{TestCommand: "make test"}
+	}
+	return Project{}
+}
+
+// A workshop is what preparing one commit's task starts from.
+type workshop struct {
+	// before and after hold the trees of the parent and of the commit.
+	before, after string
+	// tests are the test files that the commit touches and leaves in place.
+	tests []string
+	// depsRoot holds a folder for each set of dependencies.
+	depsRoot string
+	note     func(string)
+}
+
+// A recipe says how a task's tests run without a network.
+type recipe struct {
+	// deps names a folder in depsRoot, or is "".
+	deps      string
+	variables map[string]string
+	// clear holds the verifier's lines before the hidden tests are copied in.
+	clear []string
+	// command runs the tests. It is "" if the commit touches none that can run.
+	command string
+}
+
+// once fills the folder of dependencies called name, unless that was done. Its
+// manifest is written last, so an interrupted folder is filled again.
+func (w *workshop) once(name, manifest string, fill func(dir string) error) error {
+	dir := filepath.Join(w.depsRoot, name)
+	done := filepath.Join(dir, tasks.DepsManifest)
+	if source.IsFile(done) {
+		return nil
+	}
+	w.note("preparing " + source.Short(dir))
+	if err := os.MkdirAll(filepath.Join(dir, "bin"), 0o755); err != nil {
+		return err
+	}
+	if err := errors.Join(os.WriteFile(filepath.Join(w.depsRoot, ".gitignore"), []byte("*\n"), 0o644), fill(dir)); err != nil {
+		return err
+	}
+	return os.WriteFile(done, []byte(manifest+"\n"), 0o644)
+}
+
+// A toolError is a package manager's refusal of one commit's dependencies.
+type toolError struct{ tool, output string }
+
+func (e *toolError) Error() string { return e.tool + " failed: " + e.output }
+
+// tool runs a package manager on the host, where the user's network and
+// registry settings are.
+func tool(ctx context.Context, dir string, env []string, args ...string) (string, error) {
+	command := exec.CommandContext(ctx, args[0], args[1:]...)
+	command.Dir = dir
+	command.Env = append(command.Environ(), env...)
+	out, err := command.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && ctx.Err() == nil {
+		return "", &toolError{filepath.Base(args[0]), lastLine(string(exit.Stderr))}
+	}
+	return string(out), errors.Join(ctx.Err(), err)
+}
+
+// writeShim puts a script in front of a program, to run prelude first.
+func writeShim(depsDir, program, prelude string) error {
+	return os.WriteFile(filepath.Join(depsDir, "bin", program), fmt.Appendf(nil, `#!/bin/sh
+%s
+IFS=:
+for dir in $PATH; do
+	if [ -x "$dir/%[2]s" ] && [ ! "$dir/%[2]s" -ef "$0" ]; then exec "$dir/%[2]s" "$@"; fi
+done
+echo "%[2]s: not found" >&2
+exit 127
+`, prelude, program), 0o755)
+}
+
+// quote makes words safe in a shell script.
+func quote(words ...string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./"
+	quoted := slices.Clone(words)
+	for i, word := range quoted {
+		if word == "" || strings.Trim(word, plain) != "" {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}
+
+// glob returns the matches within dir, relative to it.
+func glob(dir, pattern string) []string {
+	matches, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are constant and well formed
+	return matches
+}
