@@ -22,7 +22,7 @@ func (c *setupCommand) mine(ctx context.Context, o mine.Options) (*mine.Report, 
 	if c.DryRun {
 		return mine.Plan(ctx, o)
 	}
-	boxes, err := sandbox.Open(ctx, sandbox.Config{Mode: sandbox.Mode(c.Sandbox), Hidden: []string{o.TasksDir}})
+	boxes, err := sandbox.Open(ctx, sandbox.Config{Mode: sandbox.Mode(c.Sandbox), Hidden: []string{o.TasksDir}, Private: []string{o.Repository}})
 	if err != nil {
 		return nil, withExit(exitEnvironment, err)
 	}

@@ -45,6 +45,8 @@ func preparePython(ctx context.Context, w *workshop) (recipe, error) {
 type pythonProject struct {
 	name         string
 	requirements []string
+	// extras are the project's own lists that were taken in.
+	extras []string
 	// legacy digests the files that only a build can read requirements from.
 	legacy string
 }
@@ -52,27 +54,19 @@ type pythonProject struct {
 func pythonNeeds(tree string) pythonProject {
 	groups := []string{"test", "tests", "testing"}
 	p := pythonProject{requirements: []string{"pytest"}}
-	add := func(list source.Node) {
-		items, _ := list.Value.([]any)
-		for _, item := range items {
-			if requirement, ok := item.(string); ok {
-				p.requirements = append(p.requirements, requirement)
-			}
-		}
-	}
 	declared, builds := false, []string{"setup.py", "setup.cfg"}
 	if doc, err := source.ReadTOML(filepath.Join(tree, "pyproject.toml")); err == nil {
 		project := doc.Get("project")
 		dynamic, _ := project.Get("dynamic").Value.([]any)
 		declared = project.Exists() && !slices.Contains(dynamic, "dependencies")
 		p.name, _ = project.Get("name").Value.(string)
-		add(project.Get("dependencies"))
+		p.add(project.Get("dependencies"), project)
 		for _, table := range []source.Node{project.Get("optional-dependencies"), doc.Get("dependency-groups")} {
 			if !slices.ContainsFunc(groups, func(group string) bool { return table.Get(group).Exists() }) {
-				add(table.Get("dev"))
+				p.add(table.Get("dev"), project)
 			}
 			for _, group := range groups {
-				add(table.Get(group))
+				p.add(table.Get(group), project)
 			}
 		}
 		if project.Exists() || doc.Get("tool").Get("poetry").Exists() {
@@ -102,6 +96,26 @@ func pythonNeeds(tree string) pythonProject {
 	slices.Sort(p.requirements)
 	p.requirements = slices.Compact(p.requirements)
 	return p
+}
+
+// add takes a list of requirements. One such as "me[extra]" stands for another
+// of the project's lists, and pip would fetch a release of the project for it.
+func (p *pythonProject) add(list, project source.Node) {
+	items, _ := list.Value.([]any)
+	for _, item := range items {
+		requirement, _ := item.(string)
+		extras, own := strings.CutPrefix(requirement, p.name+"[")
+		if !own && requirement != "" {
+			p.requirements = append(p.requirements, requirement)
+		} else if extras, _, _ = strings.Cut(extras, "]"); own {
+			for extra := range strings.SplitSeq(extras, ",") {
+				if extra = strings.TrimSpace(extra); !slices.Contains(p.extras, extra) {
+					p.extras = append(p.extras, extra)
+					p.add(project.Get("optional-dependencies").Get(extra), project)
+				}
+			}
+		}
+	}
 }
 
 // install fills a virtual environment. What pip cannot fetch may be on the
