@@ -9,10 +9,12 @@ import (
 	"github.com/bakeoff/bakeoff/campaign/source"
 )
 
+const maxDimensions = 100
+
 // loadMatrix turns the entries of [matrix] into dimensions.
 func (l loader) loadMatrix(n source.Node, m Matrix) {
 	needsModel := len(m.Agents) == 0 || slices.ContainsFunc(m.Agents, func(a AgentEntry) bool { return a.kind() != KindCommand })
-	if len(m.Models) == 0 && needsModel && source.Nearest(DimModel, n.Keys()) == "" || isEmptyList(n.Get(DimModel)) && needsModel {
+	if len(m.Models) == 0 && needsModel {
 		n.Report(`add [[matrix.model]], with provider, model and label`, "the campaign has no model")
 	}
 	addDimension(l, n, DimModel, "none", m.Models, l.model)
@@ -26,6 +28,9 @@ func (l loader) loadMatrix(n source.Node, m Matrix) {
 	params := n.Get("param")
 	for _, name := range params.Keys() {
 		switch {
+		case len(l.Dimensions) == maxDimensions:
+			params.Get(name).Report("", "the matrix has more than the limit of %d dimensions", maxDimensions)
+			return
 		case slices.Contains([]string{DimModel, DimInstructions, DimSkills, DimMCP, DimEnvironment, DimAgent}, name):
 			params.Get(name).Report("choose another name", "%q is a built-in dimension", name)
 		case !isIdentifier(name):
@@ -34,11 +39,6 @@ func (l loader) loadMatrix(n source.Node, m Matrix) {
 			addDimension(l, params, name, "default", m.Params[name], l.param)
 		}
 	}
-}
-
-func isEmptyList(n source.Node) bool {
-	list, ok := n.Value.([]any)
-	return ok && len(list) == 0
 }
 
 func (e Entry) label() string { return e.Label }
@@ -79,7 +79,7 @@ func (l loader) model(n source.Node, e ModelEntry) Treatment {
 	p, known := checkProvider(n.Get("provider"), e.Provider)
 	switch {
 	case !known:
-	case e.Model == "" && !p.NamesModel && (n.Get("model").Value == "" || source.Nearest("model", n.Keys()) == ""):
+	case e.Model == "" && !p.NamesModel:
 		n.Report(`add model = "..."`, "provider %s needs a model", p.Name)
 	case p.Name == Simulated && l.Overrides.BaseURL != "":
 		n.Warn(`use provider = "generic" to send its calls there`, "model %q is simulated, so --base-url does not apply to it", e.Label)

@@ -84,7 +84,7 @@ func (l loader) override(o Overrides) {
 }
 
 func (l loader) checkSettings(n source.Node) {
-	if !n.Exists() && source.Nearest("campaign", l.doc.Keys()) == "" {
+	if !n.Exists() {
 		n.Report(`add [campaign], with name = "..." and tasks_dir = "tasks"`, "the [campaign] table is missing")
 	}
 	if fault := source.NameFault(l.Name); fault != "" {

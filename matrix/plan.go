@@ -26,8 +26,11 @@ func CheckPlan(c *campaign.Campaign, variants []Variant, all []tasks.Task) error
 	names := c.MetricNames()
 	for i, g := range c.Gates {
 		if near := source.Nearest(g.Metric, names); !slices.Contains(names, g.Metric) && (!scored || near == campaign.PassRate) {
-			findings.Add(c.Place("gate", i, "metric").Finding(fmt.Sprintf("gate %q: unknown metric %q", g.Name, g.Metric),
-				source.Suggest(g.Metric, names)+fmt.Sprintf(" (declare a verifier's score as [[metric]] name = %q)", g.Metric)))
+			suggestion := source.Suggest(g.Metric, names)
+			if near == "" {
+				suggestion += ", or declare it in a [[metric]]"
+			}
+			findings.Add(c.Place("gate", i, "metric").Finding(fmt.Sprintf("gate %q: unknown metric %q", g.Name, g.Metric), suggestion))
 		}
 		var faults source.Findings
 		faults.Add(checkSelects(c, variants, g.Filter))

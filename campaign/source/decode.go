@@ -92,9 +92,7 @@ func (n Node) decodeFields(v reflect.Value) {
 		}
 		child := n.Get(key)
 		if _, required := field.Tag.Lookup("required"); required && !child.Exists() {
-			if Nearest(key, n.Keys()) == "" { // else the slip is reported, once
-				child.Report(fmt.Sprintf("add %s = ...", key), "%s is missing", child.Name)
-			}
+			child.Report(fmt.Sprintf("add %s = ...", key), "%s is missing", child.Name)
 		} else if text, ok := child.Value.(string); required && ok && strings.TrimSpace(text) == "" {
 			child.Report("give it a value", "%s is empty", child.Name)
 		} else {

@@ -26,7 +26,7 @@ func Suggest(word string, choices []string) string {
 // Nearest returns the choice that word is a likely slip for, or "".
 func Nearest(word string, choices []string) string {
 	best, least := "", min(len(word)/3+1, 3)+1
-	for _, choice := range choices {
+	for _, choice := range choices[:min(len(choices), 500)] { // a hint is not worth a long search
 		if len(word) > len(choice)+least {
 			continue
 		}

@@ -73,7 +73,7 @@ func pythonNeeds(tree string) pythonProject {
 			builds = append(builds, "pyproject.toml")
 		}
 	}
-	for _, pattern := range []string{"requirements.txt", "requirements[-_]dev.txt", "requirements[-_]test*.txt", "*[-_]requirements.txt", "requirements/test*.txt", "test*/requirements.txt"} {
+	for _, pattern := range []string{"requirements.txt", "requirements?dev.txt", "requirements?test*.txt", "dev?requirements.txt", "test?requirements.txt", "requirements/test*.txt", "test*/requirements.txt"} {
 		for _, file := range glob(tree, pattern) {
 			text, _ := source.ReadProse(filepath.Join(tree, file)) // the tests will tell if it mattered
 			for line := range strings.Lines(text) {
