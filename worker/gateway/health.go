@@ -82,6 +82,12 @@ func (h *health) sleep(ctx context.Context, d time.Duration, wake <-chan struct{
 	return true
 }
 
+func (h *health) down() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.recovered != nil
+}
+
 func (h *health) scheduleProbe() {
 	h.nextProbe = time.Now().Add(min(backoff(h.failures.rounds), h.outage/4))
 }

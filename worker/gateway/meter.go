@@ -97,6 +97,13 @@ func (m *Meter) Ready(route Route) error {
 	return m.checkBudget()
 }
 
+// Stalled reports whether a call on the route would have to wait now, because
+// its provider is down or throttled.
+func (m *Meter) Stalled(route Route) bool {
+	a, h := m.lookup(route)
+	return h.down() || a.throttle.full()
+}
+
 // Parked returns the reason for each key or model that was parked, oldest first.
 func (m *Meter) Parked() []error {
 	m.mu.Lock()

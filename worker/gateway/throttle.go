@@ -68,6 +68,13 @@ func (t *throttle) acquire(ctx, parked context.Context) (ticket, bool) {
 	return ticket{}, false
 }
 
+// full reports whether calls are being kept waiting.
+func (t *throttle) full() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return len(t.queue) > 0 || !t.pausedUntil.IsZero()
+}
+
 // admit hands out as many tickets as the limit allows.
 func (t *throttle) admit() {
 	for len(t.queue) > 0 && t.pausedUntil.IsZero() && (t.limit == 0 || t.inFlight < t.limit) {

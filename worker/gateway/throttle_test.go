@@ -106,6 +106,19 @@ func TestALimitPerMinuteIsUsedUp(t *testing.T) {
 	})
 }
 
+func TestARouteIsStalledWhileItsCallsWait(t *testing.T) {
+	for _, fault := range []string{"429,wait=1m,count=1", "500,for=1m"} {
+		withRig(t, Config{Outage: time.Hour}, func(r *rig) {
+			r.faults(fault)
+			during := make(chan bool, 1)
+			time.AfterFunc(30*time.Second, func() { during <- r.meter.Stalled(routeTo("a")) })
+			if err := ask(r.open(routeTo("a"), Limits{})); err != nil || !<-during || r.meter.Stalled(routeTo("a")) {
+				r.Errorf("%s: %v", fault, err)
+			}
+		})
+	}
+}
+
 func TestThrottlingWithoutEndParks(t *testing.T) {
 	for fault, want := range map[string]time.Duration{"429,wait=10s": 10 * time.Minute, "429,wait=24h": 0} {
 		withRig(t, Config{Outage: 10 * time.Minute}, func(r *rig) {
