@@ -60,6 +60,9 @@ func (s Script) CheckShell() error {
 	if at := bytes.Index(s.Head, []byte("\r\n")); at >= 0 {
 		return Finding{s.Path, lineAt(s.Head, at), "has CRLF (Windows) line endings, which break a script", "save it with LF line endings"}
 	}
+	if strings.Contains(s.firstLine(), "\r") {
+		return Finding{s.Path, 1, "has CR line endings, which break a script", "save it with LF line endings"}
+	}
 	return nil
 }
 

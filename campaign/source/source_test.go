@@ -1,6 +1,7 @@
 package source
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -59,6 +60,17 @@ func TestReadingRefusesWhatIsTooLarge(t *testing.T) {
 		}
 		if _, err := ReadProse(path); (err != nil && strings.Contains(err.Error(), "limit of 1 MiB")) != refused {
 			t.Errorf("%d bytes: %v", size, err)
+		}
+	}
+}
+
+func TestScriptsThatCannotStart(t *testing.T) {
+	for head, want := range map[string]string{
+		"#!/bin/sh\nprintf 'a\rb'\n": "<nil>", "\x7fELF\x00\r\n": "<nil>", "": "no shebang", "\n#!/bin/sh\n": "no shebang",
+		"#!/bin/sh\ntrue\r\n": "f:2: has CRLF", "#!/bin/sh\rtrue\r": "has CR line", "\xff\xfe#\x00!\x00": "byte order mark",
+	} {
+		if got := fmt.Sprint(Script{"f", true, []byte(head)}.Check()); !strings.Contains(got, want) {
+			t.Errorf("%q: got %s, want %s", head, got, want)
 		}
 	}
 }
