@@ -52,7 +52,7 @@ func ParseSummary(data []byte) (*Summary, error) {
 	case s.Format <= 0 || s.Variants == nil || s.Tasks == nil:
 		return nil, ErrNotSummary
 	}
-	if err := cmp.Or(CheckSize(len(s.Variants), len(s.Tasks)), s.checkTrials(), s.checkLabels()); err != nil {
+	if err := cmp.Or(CheckSize(len(s.Variants), len(s.Tasks)), s.checkTrials(), s.checkLabels(), s.checkVerdict()); err != nil {
 		return nil, fmt.Errorf("the summary is damaged: %w", err)
 	}
 	return &s, nil

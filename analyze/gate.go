@@ -39,6 +39,14 @@ func (a *analysis) judge(c *results.Campaign, grid [][][]Trial) {
 	a.Verdict = gate.Verdict(a.Gates)
 }
 
+// checkVerdict checks a summary that was read, since CI acts on its verdict.
+func (s *Summary) checkVerdict() error {
+	if want := gate.Verdict(s.Gates); s.Verdict != want {
+		return fmt.Errorf("its verdict is %.40q, but its gates say %q", s.Verdict, want)
+	}
+	return nil
+}
+
 // selectedBy returns the indexes of the variants that a gate judges.
 func (s *Summary) selectedBy(g campaign.Gate) (variants []int) {
 	filter, err := matrix.ParseFilter(g.Filter)

@@ -117,6 +117,8 @@ func (d *Document) Lead(text string) {
 type Field struct {
 	Name, Value string
 	Tone        Tone
+	// Whole keeps the value on one line, as a command that is to be copied.
+	Whole bool
 }
 
 // Fields writes a list of named values, leaving out the empty ones.
@@ -133,6 +135,8 @@ func (d *Document) Fields(fields ...Field) {
 		case f.Value == "":
 		case d.Markdown:
 			d.line("- ", SafeMarkdown(f.Name), " ", SafeMarkdown(f.Value))
+		case f.Whole:
+			d.line(indent, pad(Safe(f.Name), width, false), " ", d.Paint(f.Tone, Safe(f.Value)))
 		default:
 			d.wrap(indent+pad(Safe(f.Name), width, false)+" ", f.Tone, f.Value)
 		}

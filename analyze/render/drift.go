@@ -1,13 +1,22 @@
 package render
 
-import "github.com/bakeoff/bakeoff/analyze"
+import (
+	"io"
+
+	"github.com/bakeoff/bakeoff/analyze"
+)
 
 // Drift writes what a fresh run, whose summary is s, showed against its baseline.
-func (d *Document) Drift(drift *analyze.Drift, s *analyze.Summary) {
-	if d.Markdown {
-		d.Title("Drift: " + drift.Campaign)
+func Drift(w io.Writer, drift *analyze.Drift, s *analyze.Summary, format string, style Style) error {
+	if format == FormatJSON {
+		return JSON(w, drift)
 	}
-	d.Lead(drift.Answer)
-	newSummaryView(d, s).gates()
-	d.changes(drift.Comparison)
+	return prose(w, format, style, func(d *Document) {
+		if d.Markdown {
+			d.Title("Drift: " + drift.Campaign)
+		}
+		d.Lead(drift.Answer)
+		newSummaryView(d, s).gates()
+		d.changes(drift.Comparison)
+	})
 }

@@ -57,7 +57,9 @@ func (v *summaryView) gates() {
 	var lines []Field
 	for g, c := range checks(v.s.Gates) {
 		if c.Outcome != analyze.OutcomePass || v.Verbose {
-			lines = append(lines, Field{Name: string(c.Outcome), Value: checkName(g, v.name(c.Variant)) + ": " + c.Reason, Tone: OutcomeTone(c.Outcome)})
+			// In a log, a reason stays on one line to be searched for.
+			reason := checkName(g, v.name(c.Variant)) + ": " + c.Reason
+			lines = append(lines, Field{Name: string(c.Outcome), Value: reason, Tone: OutcomeTone(c.Outcome), Whole: v.Width == 0})
 		}
 	}
 	if lines != nil {

@@ -23,6 +23,14 @@ func (o outFlag) emit(a *app, write func(io.Writer, render.Style) error) error {
 	return results.WriteStream(o.Out, func(w io.Writer) error { return write(w, a.style(w)) })
 }
 
+// emitBytes is emit for a document that is already made.
+func (o outFlag) emitBytes(a *app, document []byte) error {
+	return o.emit(a, func(w io.Writer, _ render.Style) error {
+		_, err := w.Write(document)
+		return err
+	})
+}
+
 // documentFlags are the flags of a command whose document is text or JSON.
 type documentFlags struct {
 	Format string `enum:"text,json" default:"text" help:"The document's format: ${enum}."`

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/alecthomas/kong"
@@ -28,6 +27,7 @@ type runCommand struct {
 	trialFlags
 	Baseline string `placeholder:"FILE" help:"Use this baseline instead of the campaign's."`
 	verdictFlags
+	keepsakeFlags
 }
 
 func (*runCommand) Help() string {
@@ -36,7 +36,8 @@ Ctrl-C keeps all that has finished. Without --resume every trial runs anew, and 
 
     bakeoff run --example quickstart
     bakeoff run campaign.toml --workers 8 --resume
-    bakeoff run campaign.toml --filter model=sonnet --task fix-parser --dry-run`
+    bakeoff run campaign.toml --filter model=sonnet --task fix-parser --dry-run
+    bakeoff run campaign.toml --format ci --report summary.json --receipt receipt.json`
 }
 
 func (c *runCommand) Validate(parsed *kong.Context) error {
@@ -46,6 +47,9 @@ func (c *runCommand) Validate(parsed *kong.Context) error {
 	}
 	if (c.Config == "") == (c.Example == "") {
 		return errors.New("name a campaign file, or try --example quickstart")
+	}
+	if c.Receipt == "" && (c.SigningKey != nil || c.SigningKeyFile != nil) {
+		return errors.New("a signing key signs a receipt; add --receipt PATH")
 	}
 	return c.validate()
 }
@@ -67,19 +71,28 @@ func (c *runCommand) Run(ctx context.Context, a *app) error {
 		return err
 	}
 	r.race = c.Race || r.experiment.Campaign.Stopping.Mode == campaign.StopRace
+	key, err := c.ready(r, c.Out)
+	if err != nil {
+		return err
+	}
 	if c.DryRun {
 		return c.spare(r.dryRun(ctx, documentFlags{c.Format, c.outFlag}))
 	}
 
 	summary, stopped := r.conduct(ctx)
-	if summary == nil || summary.Campaign.Stopped == results.StopInterrupted {
+	if summary == nil {
 		return c.spare(stopped)
 	}
+	// The files come first, so that a closed pipe cannot cost them.
+	err = c.keep(a, summary, key)
+	if summary.Campaign.Stopped == results.StopInterrupted {
+		return errors.Join(stopped, err)
+	}
 	fmt.Fprintln(a.Stderr)
-	err = c.emit(a, func(w io.Writer, style render.Style) error { return render.Summary(w, summary, c.Format, style) })
+	err = errors.Join(err, c.present(a, summary))
 	fmt.Fprintf(a.Stderr, "\nResults are in %s\n%s", render.Safe(r.dir), epilogue)
 	if err != nil {
 		return err
 	}
-	return c.spare(withExit(verdictCode(summary), stopped))
+	return c.spare(conclude(verdictCode(summary), stopped))
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/bakeoff/bakeoff/analyze"
 	"github.com/bakeoff/bakeoff/analyze/render"
+	"github.com/bakeoff/bakeoff/campaign/source"
 	"github.com/bakeoff/bakeoff/results"
 	"github.com/bakeoff/bakeoff/worker"
 	"github.com/bakeoff/bakeoff/worker/gateway"
@@ -26,6 +27,10 @@ type campaignRun struct {
 	race       bool
 	// dir is the campaign's results folder.
 	dir string
+	// finished, if set, is told of each trial that the run stores.
+	finished func(results.Key)
+	// baseline is the campaign's, once conduct has read it.
+	baseline *analyze.Summary
 }
 
 // machine returns this computer, with every campaign's results out of sight.
@@ -134,7 +139,11 @@ func (r *campaignRun) work(ctx context.Context, store *results.Store, baseline [
 		}
 		view.notice("Workspaces are kept in " + runner.KeepIn)
 	}
-	options := worker.Options{Store: store, Executor: runner, Workers: r.flags.Workers, Baseline: baseline, Observer: view.observe}
+	options := worker.Options{Store: store, Executor: runner, Workers: r.flags.Workers, Baseline: baseline, Observer: func(e worker.Event) {
+		if view.observe(e); e.Trial != nil && r.finished != nil {
+			r.finished(*e.Finished)
+		}
+	}}
 	if r.race {
 		options.Rule = newRaceRule(len(agenda.Variants))
 	}
@@ -182,13 +191,13 @@ func (r *campaignRun) readBaseline() ([]byte, error) {
 	if c.Baseline == "" {
 		return nil, nil
 	}
-	data, err := os.ReadFile(c.Baseline)
+	data, err := source.ReadText(c.Baseline, results.MaxFileSize)
 	if errors.Is(err, fs.ErrNotExist) && c.Overrides.Baseline == "" {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	if _, err := analyze.ParseSummary(data); err != nil {
+	if r.baseline, err = analyze.ParseSummary(data); err != nil {
 		return nil, fmt.Errorf("the baseline %s: %w", c.Baseline, err)
 	}
 	return data, nil

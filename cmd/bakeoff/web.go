@@ -115,4 +115,3 @@ func (c *webBuildCommand) Run(ctx context.Context, a *app) error {
 		return nil
 	})
 }
-

@@ -1,0 +1,151 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/ed25519"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/bakeoff/bakeoff/analyze"
+	"github.com/bakeoff/bakeoff/analyze/render"
+	"github.com/bakeoff/bakeoff/campaign/source"
+	"github.com/bakeoff/bakeoff/results/receipt"
+)
+
+// keyVariable holds a signing key, off the command line, where other users
+// could read it.
+const keyVariable = "BAKEOFF_SIGNING_KEY"
+
+// maxKeyFile is far more than a key takes in any encoding.
+const maxKeyFile = 4096
+
+// signingFlags name the key that signs a receipt. They are pointers so that a
+// flag left blank by an unset secret is an error, not an unsigned receipt.
+type signingFlags struct {
+	SigningKey     *string `xor:"key" placeholder:"HEX" help:"Sign the receipt with this key (default: BAKEOFF_SIGNING_KEY, which is safer)."`
+	SigningKeyFile *string `xor:"key" placeholder:"FILE" help:"Sign the receipt with the key in FILE."`
+}
+
+func (f signingFlags) keyFile() string {
+	if f.SigningKeyFile == nil {
+		return ""
+	}
+	return *f.SigningKeyFile
+}
+
+// key returns the signing key, or nil if none is given.
+func (f signingFlags) key() (ed25519.PrivateKey, error) {
+	text, from, code := os.Getenv(keyVariable), keyVariable, exitUsage
+	switch {
+	case f.SigningKey != nil:
+		text, from = *f.SigningKey, "--signing-key"
+	case f.SigningKeyFile != nil:
+		data, err := source.ReadText(f.keyFile(), maxKeyFile)
+		if err != nil {
+			return nil, fmt.Errorf("--signing-key-file: %w", source.Cause(err)) // the name may be a key
+		}
+		text, from, code = string(data), f.keyFile(), exitInput
+	case strings.TrimSpace(text) == "":
+		return nil, nil
+	}
+	key, err := receipt.ParseSigningKey(text)
+	if err != nil {
+		return nil, withExit(code, fmt.Errorf("%s: %w", from, err))
+	}
+	return key, nil
+}
+
+// readReport returns a summary's path and exact bytes, given it or its folder.
+func readReport(path string) (string, []byte, error) {
+	info, err := os.Stat(path)
+	if err == nil && info.IsDir() {
+		return readReport(filepath.Join(path, summaryFile))
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return "", nil, err
+	}
+	defer f.Close()
+	var data bytes.Buffer
+	if info != nil {
+		data.Grow(int(min(info.Size(), analyze.MaxSummarySize)) + bytes.MinRead)
+	}
+	if n, err := data.ReadFrom(io.LimitReader(f, analyze.MaxSummarySize+1)); err != nil || n <= analyze.MaxSummarySize {
+		return path, data.Bytes(), err
+	}
+	return "", nil, fmt.Errorf("%s: larger than the limit of %d MiB", path, analyze.MaxSummarySize>>20)
+}
+
+func claimsOfReport(report []byte) (receipt.Claims, error) {
+	text, err := io.ReadAll(source.Text(bytes.NewReader(report)))
+	if err != nil {
+		return receipt.Claims{}, err
+	}
+	s, err := analyze.ParseSummary(text)
+	if err != nil {
+		return receipt.Claims{}, err
+	}
+	return s.Claims(int(verdictCode(s))), nil
+}
+
+// issueReceipt emits a receipt for the report at path.
+func issueReceipt(a *app, out outFlag, path, digest string, claims receipt.Claims, at time.Time, key ed25519.PrivateKey) error {
+	predicate := receipt.Predicate{Runner: receipt.Runner{Name: "bakeoff", Version: version()}, IssuedAt: at.UTC().Truncate(time.Second), Claims: claims}
+	data, err := receipt.Issue(filepath.Base(path), digest, predicate, key)
+	if err != nil {
+		return err
+	}
+	if err := out.emitBytes(a, data); err != nil {
+		return err
+	}
+	if key == nil {
+		fmt.Fprintln(a.Stderr, "The receipt is unsigned: it shows that a report is unchanged, not who made it.")
+	} else {
+		fmt.Fprintf(a.Stderr, "The receipt is signed; verify it with --public-key %s\n", receipt.PublicOf(key))
+	}
+	return nil
+}
+
+// keepsakeFlags are run's flags for what outlasts its results folder.
+type keepsakeFlags struct {
+	Report  string `placeholder:"PATH" help:"Also write summary.json to PATH."`
+	Receipt string `placeholder:"PATH" help:"Write a receipt for the summary to PATH."`
+	signingFlags
+}
+
+// ready returns the key to sign with, if any. It finds a bad key or a harmful
+// path before any trial is paid for; out is the run's other output.
+func (f *keepsakeFlags) ready(r *campaignRun, out string) (ed25519.PrivateKey, error) {
+	err := cmp.Or(r.checkOutputs(out, f.Report, f.Receipt),
+		refuseOverwrite("the signing key", []string{f.keyFile()}, out, f.Report, f.Receipt),
+		refuseOverwrite("the campaign's summary", []string{filepath.Join(r.dir, summaryFile)}, f.Receipt))
+	if err != nil || f.Receipt == "" {
+		return nil, err
+	}
+	return f.key()
+}
+
+// keep writes the report and the receipt that the flags ask for.
+func (f *keepsakeFlags) keep(a *app, s *analyze.Summary, key ed25519.PrivateKey) error {
+	if f.Report == "" && f.Receipt == "" {
+		return nil
+	}
+	var report bytes.Buffer
+	if err := render.Summary(&report, s, render.FormatJSON, render.Style{}); err != nil {
+		return err
+	}
+	if f.Report != "" {
+		if err := (outFlag{f.Report}).emitBytes(a, report.Bytes()); err != nil {
+			return err
+		}
+	}
+	if f.Receipt == "" {
+		return nil
+	}
+	return issueReceipt(a, outFlag{f.Receipt}, cmp.Or(f.Report, summaryFile), receipt.Digest(report.Bytes()), s.Claims(int(verdictCode(s))), time.Now(), key)
+}

@@ -1,0 +1,80 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"testing"
+
+	"github.com/bakeoff/bakeoff/analyze"
+	"github.com/bakeoff/bakeoff/results"
+	"github.com/bakeoff/bakeoff/worker"
+)
+
+// Only the tests' own binary has this command.
+type panicCommand struct{}
+
+func (*panicCommand) Run(context.Context, *app) error { panic("on purpose") }
+
+func init() { register(groupRun, "panic", "", &panicCommand{}, `hidden:""`) }
+
+func TestVerdictCode(t *testing.T) {
+	some, none, errored := analyze.Counts{NTrials: 2, NPassed: 1, NFailed: 1}, analyze.Counts{NTrials: 2, NFailed: 1, NErrored: 1}, analyze.Counts{NTrials: 2, NErrored: 2}
+	for _, test := range []struct {
+		verdict      analyze.Outcome
+		trials       analyze.Counts
+		stopped      results.Stop
+		want, spared exitCode
+	}{
+		{analyze.OutcomeInformational, some, "", 0, 0},
+		{analyze.OutcomeInformational, analyze.Counts{NTrials: 1, NUngraded: 1}, "", 0, 0},
+		{analyze.OutcomePass, some, "", 0, 0},
+		{analyze.OutcomeFail, some, "", 1, 0},
+		{analyze.OutcomeFail, some, results.StopBudget, 1, 0},
+		{analyze.OutcomeInformational, none, "", 1, 0},
+		{analyze.OutcomeInconclusive, some, "", 2, 0},
+		{analyze.OutcomePass, some, results.StopBudget, 2, 0},
+		{analyze.OutcomeInformational, analyze.Counts{}, "", 2, 0},
+		{analyze.OutcomeInconclusive, errored, "", 4, 4},
+		{analyze.OutcomePass, some, results.StopParked, 4, 4},
+		{analyze.OutcomeFail, some, results.StopMachine, 4, 4},
+		{analyze.OutcomeFail, some, results.StopInterrupted, 130, 130},
+	} {
+		code := verdictCode(&analyze.Summary{Verdict: test.verdict, Totals: analyze.Totals{Counts: test.trials}, Campaign: analyze.Campaign{Stopped: test.stopped}})
+		if spared := codeOf(noFailFlag{true}.spare(conclude(code, nil))); code != test.want || spared != test.spared {
+			t.Errorf("%+v: exit code %d, and %d with --no-fail", test, code, spared)
+		}
+	}
+	if code := codeOf(conclude(exitEnvironment, fmt.Errorf("a trial: %w", worker.ErrPanic))); code != exitBug {
+		t.Errorf("a panic in a trial exits %d", code)
+	}
+}
+
+// The codes that scripts cannot bring about: 4 for a lock, 5 and 130.
+func TestExitCodes(t *testing.T) {
+	p := newProject(t, 1, []string{"good"}, []string{"FILE=main.txt WANT=hello"})
+	p.run(0)
+	exits := func(want int, args ...string) {
+		t.Helper()
+		cmd := exec.Command("bakeoff", args...)
+		cmd.Dir = p.dir
+		if said, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != want {
+			t.Errorf("%v exits %d, want %d\n%s", args, cmd.ProcessState.ExitCode(), want, said)
+		}
+	}
+	exits(5, "panic")
+
+	store, err := results.Open(p.dir + "/results/c")
+	p.check(err)
+	exits(4, "run", "c.toml", "--no-fail")
+	exits(4, "report", "results/c")
+	exits(4, "baseline", "update", "--from", "results/c", "--to", "baseline.json")
+
+	// The stored summary is of a run that passed, but a later one was cut short.
+	plan, err := results.ReadPlan(store.Dir())
+	p.check(err)
+	plan.Stopped = results.StopInterrupted
+	p.check(errors.Join(store.PutPlan(plan, nil), store.Close()))
+	exits(130, "report", "results/c", "--no-fail")
+}

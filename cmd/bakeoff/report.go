@@ -1,0 +1,69 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+
+	"github.com/bakeoff/bakeoff/analyze"
+	"github.com/bakeoff/bakeoff/analyze/render"
+	"github.com/bakeoff/bakeoff/results"
+)
+
+func init() {
+	register(groupRead, "report", "Print a stored summary as its run did, and exit with the same code.", &reportCommand{}, `set:"format=markdown"`)
+}
+
+// summaryFile is the name of a campaign's stored summary.
+const summaryFile = "summary.json"
+
+type reportCommand struct {
+	Path string `arg:"" default:"results" help:"A campaign's results, or a summary.json."`
+	verdictFlags
+}
+
+func (*reportCommand) Help() string {
+	return `Runs nothing and changes nothing. -v lists the gates' checks that held too.
+
+    bakeoff report results/nightly
+    bakeoff report results/nightly --format junit --out junit.xml --no-fail`
+}
+
+func (c *reportCommand) Run(ctx context.Context, a *app) error {
+	if err := refuseOverwrite("the summary", []string{c.Path, filepath.Join(c.Path, summaryFile)}, c.Out); err != nil {
+		return err
+	}
+	s, err := openStored(ctx, a, c.Path)
+	if err != nil {
+		return err
+	}
+	if err := c.present(a, s); err != nil {
+		return err
+	}
+	return c.spare(withExit(verdictCode(s), nil))
+}
+
+// openStored returns the summary that a campaign's last run wrote. If there is
+// none, or a later run has begun, the trials give one.
+func openStored(ctx context.Context, a *app, path string) (*analyze.Summary, error) {
+	dir := path
+	if dirs, _ := results.Find(path); len(dirs) == 1 { // openOne reports a bad path
+		dir = dirs[0]
+	}
+	s, err := analyze.ReadSummary(filepath.Join(dir, summaryFile))
+	plan, _ := results.ReadPlan(dir)
+	switch {
+	case results.Running(dir):
+		return nil, fmt.Errorf("%s: %w, so there is no final summary yet; analyze shows the trials so far", dir, results.ErrLocked)
+	case err == nil && (plan == nil || s.Answers(plan)):
+		return s, nil
+	case err == nil:
+		fmt.Fprintf(a.Stderr, "warning: %s is older than the last run, so this is from the trials\n", render.Safe(filepath.Join(dir, summaryFile)))
+	case plan != nil && !errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("%w; analyze writes it again from the trials", err)
+	}
+	campaign, err := openOne(ctx, path, analyze.Options{})
+	return campaign.Summary, err
+}

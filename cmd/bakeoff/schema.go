@@ -1,0 +1,86 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"reflect"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/bakeoff/bakeoff/analyze"
+	"github.com/bakeoff/bakeoff/analyze/render"
+	"github.com/bakeoff/bakeoff/campaign"
+	"github.com/bakeoff/bakeoff/results"
+)
+
+func init() {
+	register(groupPrepare, "schema", "Print the JSON Schema of the campaign, trial, summary or drift file.", &schemaCommand{})
+}
+
+type schemaCommand struct {
+	File   string `arg:"" enum:"campaign,trial,summary,drift,all" default:"all" help:"One of campaign, trial, summary and drift (default: all four, keyed by name)."`
+	Format string `enum:"json" default:"json" hidden:""`
+	outFlag
+}
+
+func (*schemaCommand) Help() string {
+	return `The schemas are generated from the types that read and write the files. A baseline is a summary.
+
+    bakeoff schema campaign --out campaign.schema.json`
+}
+
+func (c *schemaCommand) Run(_ context.Context, a *app) error {
+	all, err := schemas()
+	if err != nil {
+		return withExit(exitBug, err)
+	}
+	var document any = all
+	if one, ok := all[c.File]; ok {
+		document = one
+	}
+	return c.emit(a, func(w io.Writer, _ render.Style) error { return render.JSON(w, document) })
+}
+
+func schemas() (all map[string]*jsonschema.Schema, err error) {
+	all, options := map[string]*jsonschema.Schema{"campaign": campaign.Schema()}, &jsonschema.ForOptions{TypeSchemas: customSchemas()}
+	for name, t := range map[string]reflect.Type{
+		"trial": reflect.TypeFor[results.Trial](), "summary": reflect.TypeFor[analyze.Summary](), "drift": reflect.TypeFor[analyze.Drift](),
+	} {
+		if all[name], err = jsonschema.ForType(t, options); err != nil {
+			return nil, err
+		}
+	}
+	for name, s := range all {
+		s.Schema, s.Title = "https://json-schema.org/draft/2020-12/schema", "Bakeoff "+name+" file"
+	}
+	return all, nil
+}
+
+// customSchemas describes the types whose JSON their Go shape does not give away.
+func customSchemas() map[reflect.Type]*jsonschema.Schema {
+	number := &jsonschema.Schema{Types: []string{"null", "number"}}
+	keyed := func(values *jsonschema.Schema) *jsonschema.Schema {
+		return &jsonschema.Schema{Type: "object", AdditionalProperties: values}
+	}
+	toolCount, _ := jsonschema.For[results.ToolCount](nil) // two integers cannot fail
+	custom := map[reflect.Type]*jsonschema.Schema{
+		reflect.TypeFor[results.Num]():     number,
+		reflect.TypeFor[json.RawMessage](): {},
+		reflect.TypeFor[analyze.Tools]():   keyed(toolCount),
+		reflect.TypeFor[analyze.Scores]():  keyed(number),
+		reflect.TypeFor[map[int]float64](): keyed(&jsonschema.Schema{Type: "number"}),
+		// A trial with nothing to put in these maps has null.
+		reflect.TypeFor[map[string]string]():            {Types: []string{"null", "object"}, AdditionalProperties: &jsonschema.Schema{Type: "string"}},
+		reflect.TypeFor[map[string]results.ToolCount](): {Types: []string{"null", "object"}, AdditionalProperties: toolCount},
+	}
+	for _, values := range [][]any{
+		{results.Passed, results.Failed, results.Errored, results.Ungraded},
+		{analyze.OutcomeInformational, analyze.OutcomePass, analyze.OutcomeFail, analyze.OutcomeInconclusive},
+		{analyze.Better, analyze.Worse, analyze.Equivalent, analyze.Inconclusive},
+		{analyze.Regression, analyze.NoRegression, analyze.NotComparable, analyze.Incomplete},
+	} {
+		custom[reflect.TypeOf(values[0])] = &jsonschema.Schema{Type: "string", Enum: values}
+	}
+	return custom
+}

@@ -1,0 +1,216 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/bakeoff/bakeoff/analyze"
+	"github.com/bakeoff/bakeoff/analyze/gate"
+	"github.com/bakeoff/bakeoff/analyze/render"
+	"github.com/bakeoff/bakeoff/campaign"
+	"github.com/bakeoff/bakeoff/campaign/source"
+	"github.com/bakeoff/bakeoff/results"
+)
+
+func init() {
+	register(groupRead, "status", "Show the campaigns here, how far each got, and what to type next.", &statusCommand{}, `default:"1"`)
+}
+
+type statusCommand struct {
+	Output string `placeholder:"DIR" help:"Look for results under DIR (default: results)."`
+	documentFlags
+}
+
+func (*statusCommand) Help() string {
+	return `Finds campaign files in this folder and those directly in it, and their results. Bare bakeoff does the same.
+
+    bakeoff status
+    bakeoff status --output /mnt/results --format json`
+}
+
+// A campaignStatus is how far one campaign has got.
+type campaignStatus struct {
+	Name string `json:"name"`
+	// Config and Results are paths; either may be empty.
+	Config  string `json:"config,omitempty"`
+	Results string `json:"results,omitempty"`
+	State   state  `json:"state"`
+	// Done counts the trials that need no second run.
+	Done    int             `json:"done"`
+	Planned int             `json:"planned"`
+	Errored int             `json:"errored"`
+	Verdict analyze.Outcome `json:"verdict,omitempty"`
+	// Answer is the result in words, or what is wrong.
+	Answer string `json:"answer,omitempty"`
+	Next   string `json:"next"`
+}
+
+type state string
+
+const (
+	stateInvalid    state = "invalid"
+	stateUnreadable state = "unreadable"
+	stateNotRun     state = "not run"
+	stateRunning    state = "running"
+	stateChanged    state = "changed" // the campaign has, since it ran
+	stateIncomplete state = "incomplete"
+	stateComplete   state = "complete"
+)
+
+func (c *statusCommand) Run(ctx context.Context, a *app) error {
+	root := cmp.Or(c.Output, "results")
+	stored, err := results.Find(root)
+	if err != nil && c.Output != "" {
+		return err
+	}
+	all := []campaignStatus{}
+	for _, file := range campaignFiles() {
+		s := locate(ctx, file, root)
+		stored, all = slices.DeleteFunc(stored, func(dir string) bool { return samePath(dir, s.Results) }), append(all, s)
+	}
+	for _, dir := range stored {
+		s := campaignStatus{Name: filepath.Base(dir), Results: dir}
+		s.read(ctx, nil)
+		all = append(all, s)
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return c.print(a, struct {
+		Campaigns []campaignStatus `json:"campaigns"`
+	}{all}, func(d *render.Document) { describeStatus(d, all) })
+}
+
+// campaignFiles returns the campaigns in the current folder and those directly in it.
+func campaignFiles() []string {
+	const largest = 1 << 20 // of a file worth searching
+	here, _ := filepath.Glob("*.toml")
+	below, _ := filepath.Glob("[^.]*/*.toml")
+	return slices.DeleteFunc(append(here, below...), func(path string) bool {
+		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+			return true
+		}
+		text, _ := source.ReadText(path, largest)
+		return !bytes.Contains(text, []byte("[campaign]"))
+	})
+}
+
+// locate loads a campaign file and looks for its results.
+func locate(ctx context.Context, file, root string) campaignStatus {
+	l, err := loadCampaign(file, campaign.Overrides{})
+	if err != nil {
+		first, _, _ := strings.Cut(err.Error(), ":\n")
+		return campaignStatus{Name: file, Config: file, State: stateInvalid, Answer: first, Next: typed("validate", file)}
+	}
+	s := campaignStatus{Name: l.Campaign.Name, Config: file, State: stateNotRun, Planned: l.trials(), Next: runLine(file, root)}
+	// A campaign in a folder below may have been run from there.
+	for _, dir := range []string{filepath.Join(root, s.Name), filepath.Join(filepath.Dir(file), "results", s.Name)} {
+		if found, _ := results.Find(dir); len(found) == 1 {
+			s.Results = dir
+			s.read(ctx, l)
+			break
+		}
+	}
+	return s
+}
+
+// read fills in what the results say. l is nil if their campaign is not here.
+func (s *campaignStatus) read(ctx context.Context, l *loaded) {
+	run, err := openOne(ctx, s.Results, analyze.Options{})
+	if err != nil {
+		s.State, s.Answer, s.Next = stateUnreadable, err.Error(), typed("analyze", s.Results)
+		return
+	}
+	total, resume := run.Totals, []string{"--resume"}
+	s.Done, s.Planned, s.Errored = total.NTrials-total.NErrored, total.NTrials+total.NMissing, total.NErrored
+	s.State, s.Verdict, s.Answer, s.Next = stateComplete, run.Verdict, run.Answer.Text, nextAfter(run, l)
+	switch {
+	case results.Running(s.Results):
+		s.State, s.Next = stateRunning, typed("web", "serve", s.Results)
+	case l != nil && (l.Digest != run.Campaign.Digest || l.TasksDigest != run.Campaign.TasksDigest):
+		s.State = stateChanged
+	case run.Campaign.Source == "" && (s.Done < s.Planned || run.Campaign.Stopped != ""):
+		s.State = stateIncomplete
+	}
+	if run.Race != nil {
+		resume = append(resume, "--race")
+	}
+	if l != nil && (s.State == stateChanged || s.State == stateIncomplete) {
+		s.Next = runLine(s.Config, filepath.Dir(s.Results), resume...)
+	}
+}
+
+// nextAfter returns the command that follows a finished run.
+func nextAfter(run opened, l *loaded) string {
+	lacksBaseline := slices.ContainsFunc(run.Gates, func(g analyze.GateResult) bool { return g.Cause == gate.NoBaseline })
+	switch {
+	case lacksBaseline && l != nil && l.Campaign.Baseline != "" && !exists(l.Campaign.Baseline):
+		return typed("baseline", "update", "--from", run.dir, "--to", source.Short(l.Campaign.Baseline))
+	case run.Verdict == analyze.OutcomeInconclusive || run.Totals.NErrored+run.Totals.NMissing > 0:
+		return typed("explain", run.dir)
+	case run.Verdict == analyze.OutcomeInformational:
+		return typed("analyze", run.dir)
+	default:
+		return typed("report", run.dir)
+	}
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func runLine(file, root string, flags ...string) string {
+	if root != "results" {
+		flags = append(flags, "--output", root)
+	}
+	return typed(append([]string{"run", file}, flags...)...)
+}
+
+// typed returns a bakeoff command line as it would be typed in a shell.
+func typed(args ...string) string {
+	special := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./", r)
+	}
+	line := "bakeoff"
+	for _, arg := range args {
+		if strings.ContainsFunc(arg, special) {
+			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+		}
+		line += " " + arg
+	}
+	return line
+}
+
+func describeStatus(d *render.Document, all []campaignStatus) {
+	if len(all) == 0 {
+		d.Paragraph(render.Plain, "There is no campaign here. Next, one of:")
+		d.Code("bakeoff run --example quickstart   # try it, with no API key\n" +
+			"bakeoff setup                      # write a campaign for this repository\n" +
+			"bakeoff --help                     # list the commands")
+		return
+	}
+	for _, s := range all {
+		progress := string(s.State)
+		if s.Planned > 0 {
+			progress += fmt.Sprintf(", %d of %d trials done", s.Done, s.Planned)
+		}
+		if s.Errored > 0 {
+			progress += fmt.Sprintf(", %d errored", s.Errored)
+		}
+		d.Heading(s.Name)
+		d.Fields(
+			render.Field{Name: "Campaign:", Value: s.Config}, render.Field{Name: "Results:", Value: s.Results},
+			render.Field{Name: "State:", Value: progress},
+			render.Field{Name: "Verdict:", Value: string(s.Verdict), Tone: render.OutcomeTone(s.Verdict)},
+			render.Field{Value: s.Answer}, render.Field{Name: "Next:", Value: s.Next, Tone: render.Bold, Whole: true},
+		)
+	}
+}
