@@ -124,13 +124,16 @@ func (l *Library) all() ([]*page.Campaign, error) {
 	shelves, names, err := l.list()
 	campaigns := make([]*page.Campaign, len(shelves))
 	for i, s := range shelves {
-		campaigns[i] = l.take(s, names)
+		campaigns[i] = l.take(s, names, time.Now())
 	}
 	return campaigns, err
 }
 
-// find returns the campaign with a name or slug.
-func (l *Library) find(name string) (*page.Campaign, error) {
+// find returns the campaign with a name or slug, as it is now.
+func (l *Library) find(name string) (*page.Campaign, error) { return l.findSince(name, time.Now()) }
+
+// findSince is find, content with any look at the folder that began after asked.
+func (l *Library) findSince(name string, asked time.Time) (*page.Campaign, error) {
 	shelves, names := l.known()
 	i, ok := names.Find(name)
 	if !ok {
@@ -142,24 +145,23 @@ func (l *Library) find(name string) (*page.Campaign, error) {
 			return nil, errNotFound
 		}
 	}
-	c := l.take(shelves[i], names)
+	c := l.take(shelves[i], names, asked)
 	return c, c.Err
 }
 
-// take returns a shelf's campaign as it is now.
-func (l *Library) take(s *shelf, names *page.Names) *page.Campaign {
+// take returns a copy of a shelf's campaign.
+func (l *Library) take(s *shelf, names *page.Names, asked time.Time) *page.Campaign {
 	var c page.Campaign
 	if s.dir == "" {
 		c = *s.campaign
-	} else if err := l.refresh(s, &c); err != nil {
+	} else if err := l.refresh(s, &c, asked); err != nil {
 		c = page.Campaign{Err: err}
 	}
 	c.Name, c.Slug = s.name, names.Slug(s.name)
 	return &c
 }
 
-func (l *Library) refresh(s *shelf, c *page.Campaign) error {
-	asked := time.Now()
+func (l *Library) refresh(s *shelf, c *page.Campaign, asked time.Time) error {
 	// The root may be a link, since the user named it; a campaign in it may not.
 	if info, err := os.Lstat(s.dir); err != nil || !info.IsDir() && s.dir != l.root {
 		return errNotFound

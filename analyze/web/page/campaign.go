@@ -2,7 +2,7 @@ package page
 
 import (
 	"cmp"
-	"slices"
+	"sort"
 	"time"
 
 	"github.com/bakeoff/bakeoff/analyze"
@@ -26,15 +26,24 @@ type Campaign struct {
 	tasks, variants *Names
 	ranked          []*analyze.Variant
 	grid            [][][]analyze.Trial
+	// starts has the index in Trials of each part of grid, row by row.
+	starts []int
 }
 
 // NewCampaign indexes a summary. The caller fills in the other fields.
 func NewCampaign(s *analyze.Summary) *Campaign {
-	return &Campaign{
+	c := &Campaign{
 		Summary: s, ranked: s.Ranked(), grid: s.Grid(),
 		tasks:    NewNames(len(s.Tasks), func(i int) string { return s.Tasks[i].Name }),
 		variants: NewNames(len(s.Variants), func(i int) string { return s.Variants[i].Label }),
 	}
+	start := 0
+	for _, byTask := range c.grid {
+		for _, cell := range byTask {
+			c.starts, start = append(c.starts, start), start+len(cell)
+		}
+	}
+	return c
 }
 
 // FindTask returns the index of the task with a name or slug.
@@ -50,9 +59,9 @@ func (c *Campaign) FindTrial(k results.Key) (int, bool) {
 	if !knownTask || !knownVariant {
 		return 0, false
 	}
-	return slices.BinarySearchFunc(c.Trials, k, func(t analyze.Trial, k results.Key) int {
-		return cmp.Or(c.variants.byName[t.Variant]-variant, c.tasks.byName[t.Task]-task, cmp.Compare(t.Repeat, k.Repeat))
-	})
+	cell := c.grid[variant][task]
+	i, ok := sort.Find(len(cell), func(i int) int { return cmp.Compare(k.Repeat, cell[i].Repeat) })
+	return c.starts[variant*len(c.Tasks)+task] + i, ok
 }
 
 // Cell counts the trials of one variant on one task, each given by its index.

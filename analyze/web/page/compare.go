@@ -1,6 +1,8 @@
 package page
 
 import (
+	"slices"
+
 	"github.com/bakeoff/bakeoff/analyze"
 	"github.com/bakeoff/bakeoff/analyze/render"
 	"github.com/bakeoff/bakeoff/analyze/web/markup"
@@ -20,8 +22,8 @@ type comparison struct {
 func (s Site) Chooser(choices []*Campaign) *Page {
 	p, body := s.newPage("compare", "Compare campaigns", compareRoute()), &comparison{Choices: choices}
 	if len(choices) > 1 {
-		newest := Newest(choices)
-		body.A, body.B = newest[1].Slug, newest[0].Slug
+		byAge := slices.SortedStableFunc(slices.Values(choices), func(a, b *Campaign) int { return a.Latest.Compare(b.Latest) })
+		body.A, body.B = byAge[len(byAge)-2].Slug, byAge[len(byAge)-1].Slug
 	}
 	p.Body, p.Follow = body, 0
 	p.crumb("Campaigns", homeRoute())

@@ -105,8 +105,8 @@ func newDiffView(a, b *Side, rawLimit int) *diffView {
 func (s *Side) card(letter string) markup.HTML {
 	result := cmp.Or(s.Result, &results.Result{})
 	var body sheet
-	body.Add(`{}`, facts(fact{"Outcome", cmp.Or(result.Outcome, "unknown")}, fact{"Failure class", string(s.Calibra.Class)},
-		fact{"Error", s.Calibra.Error}, fact{"Reviewer", s.Calibra.ReviewerVerdict}, fact{"Model", modelOf(s.Provider, s.Model)}, fact{"Ran", s.Timestamp}))
+	body.Add(`{}`, facts(fact{"Agent's outcome", cmp.Or(result.Outcome, "unknown")}, fact{"Failure class", string(s.Calibra.Class)},
+		fact{"Error", s.Calibra.Error}, fact{"Reviewer", s.Calibra.ReviewerVerdict}, fact{"Model", modelOf(s.Provider, s.Model)}, fact{"Ran", ran(s.Trial)}))
 	body.folded("Prompt", "prose", s.Prompt, maxText/2)
 	if result.Answer != nil {
 		body.folded("Answer", "prose", *result.Answer, maxText/2)

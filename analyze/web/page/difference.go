@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/bakeoff/bakeoff/analyze"
 	"github.com/bakeoff/bakeoff/analyze/render"
@@ -69,6 +70,9 @@ func cliffCells(c analyze.Cliff) []markup.Cell {
 	for i, delta := range []results.Num{c.Tokens, c.Cost, c.Turns, c.Time} {
 		if cells[i].Text = render.Unknown; delta.Known {
 			cells[i] = markup.Cell{Text: fmt.Sprintf("%+.2f", delta.Value), HTML: markup.Make(`<small>{}</small>`, stats.Magnitude(delta.Value))}
+			if delta.Value == 0 {
+				cells[i].Text = "0.00"
+			}
 		}
 	}
 	return cells
@@ -78,18 +82,18 @@ func cliffCells(c analyze.Cliff) []markup.Cell {
 func (p *Page) rivalsCard(c *Campaign, v *analyze.Variant) card {
 	against := c.Against(v.Label)
 	rivals, more := firstOf(slices.DeleteFunc(slices.Clone(c.ranked), func(r *analyze.Variant) bool { return !against[r.Label].Delta.Known }), "variant")
-	f := forest{before: []string{"Against"}, after: append([]string{">Tasks won–lost"}, cliffTitles()...)}
+	f := forest{before: []string{"Against"}, after: append([]string{">Won–lost"}, cliffTitles()...)}
 	for _, rival := range rivals {
 		pair := against[rival.Label].Reversed()
 		tasks := markup.Cell{
-			Text: fmt.Sprintf("%d–%d", pair.TasksWon, pair.TasksLost),
+			Text: fmt.Sprintf("%d–%d", pair.TasksWon, pair.TasksLost), Title: "The tasks on which they disagree",
 			Href: p.href(c.tasksRoute()) + "#a=" + c.variants.Slug(v.Label) + "&b=" + c.variants.Slug(rival.Label),
 		}
 		f.add(pair.Difference, []markup.Cell{p.variantCell(c, rival)}, append([]markup.Cell{tasks}, cliffCells(pair.Cliff)...)...)
 	}
 	return card{
 		ID: "rivals", Title: v.Name + " against the others", Body: f.html(),
-		Note: "Points of pass rate, paired on the tasks that both ran; each p is adjusted for comparing every pair. " +
+		Note: "Points of pass rate, paired on the tasks that both ran. Verdicts and p allow for comparing every pair; the 95% intervals do not. " +
 			"Cliff's δ is positive where " + v.Name + " takes less." + more,
 	}
 }
@@ -99,7 +103,7 @@ func effectsCard(c *Campaign) card {
 	effects, more := firstOf(c.Effects, "effect")
 	for _, e := range effects {
 		var b markup.Builder
-		b.Add(`<span class="faint">{}</span> {} → <b>{}</b>`, e.Dimension, e.A, e.B)
+		b.Add(`<span class="faint">{}</span> {} → <b>{}</b>`, strings.TrimPrefix(e.Dimension, "agent_"), e.A, e.B)
 		if e.CostRatio.Known {
 			b.Add(`<small>cost {}</small>`, change(e.CostRatio))
 		} else if e.TokensRatio.Known {

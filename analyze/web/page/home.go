@@ -106,9 +106,20 @@ func (c *Campaign) spent() (string, results.Num) {
 	}
 }
 
+const momentLayout = "2 Jan 2006 15:04:05 UTC"
+
+// ran says when a trial ran, if its file does.
+func ran(t *results.Trial) string {
+	at, err := time.Parse(time.RFC3339, t.Timestamp)
+	if err != nil {
+		return ""
+	}
+	return at.UTC().Format(momentLayout)
+}
+
 // moment shows a time, which the browser puts in the reader's zone.
 func moment(t time.Time) markup.HTML {
-	return markup.Make(`<time datetime="{}">{}</time>`, t.UTC().Format(time.RFC3339), t.UTC().Format("2 Jan 2006 15:04 UTC"))
+	return markup.Make(`<time datetime="{}">{}</time>`, t.UTC().Format(time.RFC3339), t.UTC().Format(momentLayout))
 }
 
 func filterBox(label string) markup.HTML {

@@ -193,14 +193,20 @@ func whole(n results.Num) string {
 
 func tenths(n results.Num) string { return render.Fixed(n, 1) }
 
-// change formats a ratio as the change that it stands for, as in "+12%".
+// change formats a ratio as the change that it stands for, as in "+12%" or "×3.5".
 func change(ratio results.Num) string {
-	if !ratio.Known {
+	switch r := ratio.Value; {
+	case !ratio.Known:
 		return render.Unknown
-	} else if ratio.Value == 1 {
+	case r == 1:
 		return "0%"
+	case r >= 10:
+		return "×" + whole(ratio)
+	case r >= 2:
+		return "×" + tenths(ratio)
+	default:
+		return fmt.Sprintf("%+.0f%%", 100*(r-1))
 	}
-	return fmt.Sprintf("%+.0f%%", 100*(ratio.Value-1))
 }
 
 // variantCell names a variant by the dimensions that vary, and links to its page.

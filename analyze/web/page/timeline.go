@@ -63,7 +63,7 @@ func (s *sheet) event(e *results.Event) {
 	case results.EventReview:
 		s.Add(`</i><b>review {}</b><p>`, e.Round)
 		if e.ExitCode != nil {
-			s.Add(`exit {} `, *e.ExitCode)
+			s.Add(`exit {} · `, *e.ExitCode)
 		}
 		s.text(e.Feedback, maxEvent)
 	default:
@@ -141,7 +141,7 @@ func strip(events []results.Event, length float64) markup.HTML {
 		}
 		b.Add(`"/>`)
 	}
-	b.Add(`</svg>{}</figure>`, markup.Axis("0", render.Seconds(results.Of(length/2)), render.Seconds(results.Of(length))))
+	b.Add(`</svg>{}</figure>`, markup.Axis("0", "", render.Seconds(results.Of(length))))
 	return b.HTML()
 }
 

@@ -3,7 +3,6 @@ package page
 import (
 	"bytes"
 	"cmp"
-	"strings"
 
 	"github.com/bakeoff/bakeoff/analyze"
 	"github.com/bakeoff/bakeoff/analyze/render"
@@ -38,8 +37,8 @@ const (
 
 type trialView struct {
 	Tiles, Alert markup.HTML
-	// Main and Side are the two columns of cards.
-	Timeline, Main, Side markup.HTML
+	// Main and Raw stand in one column, and Side beside them.
+	Timeline, Main, Raw, Side markup.HTML
 }
 
 // trialPage builds the parts of a trial's page.
@@ -75,7 +74,7 @@ func (s Site) Trial(c *Campaign, index int, e *Evidence) []*Page {
 			v.Timeline, v.Main = pager+v.Timeline, v.Main+pager
 		}
 		if i == 0 {
-			v.Main += p.rawCard()
+			v.Raw = p.rawCard()
 		} else {
 			v.Side = ""
 		}
@@ -200,39 +199,11 @@ func (p trialPage) rawCard() markup.HTML {
 		return ""
 	}
 	s := sheet{whole: p.reportHref}
-	s.Grow(min(len(p.Raw), maxRaw) + 200)
+	s.Grow(min(len(p.Raw), maxRaw) + 512)
 	s.folded("The trial's file", "output tall", string(p.Raw), maxRaw)
 	var open markup.HTML
 	if !p.Static {
 		open = markup.Make(`<a href="{}">Open</a>`, p.reportHref())
 	}
 	return section("raw", "Raw JSON", open, s.HTML())
-}
-
-func (p trialPage) side() markup.HTML {
-	grader, log := sheet{whole: p.detailHref}, sheet{whole: p.detailHref}
-	grader.block("output", p.Detail.GraderOutput, maxText)
-	log.folded("Standard error", "output", p.Detail.AgentLog, maxText/2)
-	return section("grader", "Grader output", "", grader.HTML()) + p.changesCard() + p.attemptsCard() +
-		section("log", "Agent log", "", log.HTML()) + section("about", "Trial", "", p.about())
-}
-
-func (p trialPage) about() markup.HTML {
-	t, extra := p.trial, cmp.Or(p.Bakeoff, &results.Extension{})
-	all := []fact{
-		{"Variant", t.Variant}, {"Outcome", t.Outcome}, {"Failure class", string(t.FailureClass())}, {"Reviewer", p.Calibra.ReviewerVerdict},
-		{"Model", modelOf(p.Provider, p.Model)}, {"Agent", strings.TrimSpace(extra.Agent + " " + extra.AgentVersion)},
-		{"Skills offered", strings.Join(extra.Offered.Skills, ", ")}, {"Skills used", strings.Join(t.SkillsUsed, ", ")},
-		{"Compactions", whole(t.Compactions)}, {"Sandbox", extra.Sandbox}, {"Source", extra.Source}, {"Ran", p.Timestamp},
-	}
-	if extra.WaitS > 0 {
-		all = append(all, fact{"Provider waits", render.Seconds(results.Of(extra.WaitS))})
-	}
-	if p.Calibra.Attempts > 1 {
-		all = append(all, fact{"Attempts", count(p.Calibra.Attempts)})
-	}
-	for _, score := range t.Scores {
-		all = append(all, fact{score.Name, render.Number(results.Of(score.Value))})
-	}
-	return facts(all...)
 }

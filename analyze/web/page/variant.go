@@ -159,9 +159,11 @@ func toolCell(name string) markup.Cell { return markup.Cell{Text: brief(name), C
 
 func variantCard(c *Campaign, v *analyze.Variant) card {
 	all := []fact{{"Label", v.Label}, {"Model", modelOf(v.Provider, v.Model)}, {"Agent", strings.TrimSpace(v.Agent + " " + v.AgentVersion)}}
+	var levels []string
 	for _, d := range c.Campaign.Varying {
-		all = append(all, fact{d, v.Dimensions[d]})
+		levels = append(levels, d+"="+v.Dimensions[d])
 	}
+	all = append(all, fact{"Dimensions", strings.Join(levels, ", ")})
 	if ci := v.PassRateCI.TasksLikeThese; ci != nil {
 		all = append(all, fact{"On tasks like these", percentRange(ci)})
 	}

@@ -41,6 +41,14 @@
   const labels = (unit) => (_, ticks) =>
     ticks.map((v) => (v === null ? "" : unit === "$" ? "$" + compact.format(v) : compact.format(v) + unit));
 
+  // decades places a log axis's ticks at 1, 2 and 5, or at 1 alone if they would crowd.
+  function decades(plot, _, low, high) {
+    const steps = plot.width / Math.log10(high / low) > 190 ? [1, 2, 5] : [1];
+    const ticks = [];
+    for (let power = Math.floor(Math.log10(low)); 10 ** power <= high; power++) ticks.push(...steps.map((step) => step * 10 ** power));
+    return ticks.filter((v) => v >= low && v <= high);
+  }
+
   // mark lays a link over each point, and names as many as there is room for.
   function mark(plot, points) {
     const px = (node, box) => Object.entries(box).forEach(([side, v]) => (node.style[side] = v + "px"));
@@ -61,11 +69,10 @@
       plot.over.append(whisker, link, tag);
 
       const w = tag.offsetWidth;
-      const room = [[-w - 7, -17], [9, -7], [-w - 9, -7], [7, -18], [7, 4], [-w - 7, 4]]
-        .slice(p.front ? 0 : 1)
+      const room = (p.front ? [[-w - 6, -18], [7, -18], [9, 3], [-w / 2, -24], [-w - 9, -7]] : [[10, -7], [-w - 10, -7], [7, 4], [-w - 7, 4]])
         .map(([dx, dy]) => ({ left: p.left + dx, top: p.top + dy, width: w, height: 14 }))
-        .find((r) => r.left >= 0 && r.left + w <= width + 12 && r.top >= -16 && r.top + 14 <= height && !taken.some((t) => overlap(r, t)));
-      if (room && (p.front || spots.length <= 12)) {
+        .find((r) => r.left >= 0 && r.left + w <= width + 12 && r.top >= -20 && r.top + 14 <= height && !taken.some((t) => overlap(r, t)));
+      if (room && (p.front || spots.length <= width / 40)) {
         px(tag, room);
         taken.push(room);
       } else {
@@ -81,15 +88,14 @@
     const [least, most] = [Math.min(...values), Math.max(...values)];
     const log = least > 0 && most / least > 12;
     const rates = points.flatMap((p) => p.ci ?? [p.rate]);
-    const oneTwoFive = (_, ticks) => ticks.map((v) => (/^[125]/.test(v.toExponential(0)) ? v : null));
     draw(box, {
-      padding: [18, 14, 0, 0],
+      padding: [22, 22, 0, 0],
       scales: {
         x: { time: false, distr: log ? 3 : 1, range: log ? [least / 1.6, most * 1.6] : [0, most * 1.15 || 1] },
         y: { range: [Math.floor(Math.min(...rates, 0.9) * 10) / 10, Math.ceil(Math.max(...rates, 0.1) * 10) / 10] },
       },
       axes: [
-        axis({ values: labels(expense.unit), label: expense.axis + (log ? " (log scale)" : ""), size: 24, labelSize: 18, space: log ? 20 : 70, ...(log && { filter: oneTwoFive }) }),
+        axis({ values: labels(expense.unit), label: expense.axis + (log ? " (log scale)" : ""), size: 28, gap: 7, labelSize: 18, space: 70, ...(log && { splits: decades, filter: (_, ticks) => ticks }) }),
         axis({ values: (_, ticks) => ticks.map((v) => Math.round(100 * v) + "%"), size: 46, space: 40, incrs: [0.01, 0.02, 0.05, 0.1, 0.2, 0.25, 0.5] }),
       ],
       series: [{}, { stroke: color("--blue"), width: 1.25, dash: [4, 4], paths: uPlot.paths.stepped({ align: 1 }), points: { show: false } }],
@@ -124,10 +130,10 @@
     const bars = (name) => ({ fill: color(name), width: 0, paths: uPlot.paths.bars({ size: [0.88, 48] }), points: { show: false } });
     const wholeSteps = [1, 10, 100, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9].flatMap((n) => [n, 2 * n, 5 * n]);
     draw(box, {
-      padding: [10, 16, 0, 0],
+      padding: [10, 28, 0, 0],
       scales: { x: { time: false, range: [first - width / 2, first + width * (totals.length - 0.5)] }, y: { range: [0, Math.max(...totals, 1)] } },
       axes: [
-        axis({ values: labels(unit), size: 24, space: 56, grid: { show: false }, ...(unit === "" && { incrs: wholeSteps }) }),
+        axis({ values: labels(unit), size: 24, space: 68, grid: { show: false }, ...(unit === "" && { incrs: wholeSteps }) }),
         axis({ values: labels(""), size: 36, space: 28, incrs: wholeSteps }),
       ],
       series: [{}, bars("--orange"), bars("--blue")],

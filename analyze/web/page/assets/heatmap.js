@@ -4,7 +4,7 @@
 (() => {
   const { element } = bakeoff;
   const batch = 100;
-  const mostUpright = 8;
+  const longestName = 44;
   let drawn = batch; // kept when a run replaces the page, so that the reader keeps their place
 
   function describe([passed, failed, errored, ungraded]) {
@@ -21,8 +21,11 @@
     };
   }
 
+  // label keeps both ends of a name that is too long, and its rank to tell it from any other.
+  const label = (name, i) => (name.length <= longestName ? name : `${i + 1}. ${name.slice(0, longestName / 2)}…${name.slice(-longestName / 2)}`);
+
   function header(variants, chosen) {
-    const name = (v, i) => element("th", { scope: "col", className: chosen.includes(i) ? "chosen" : "" }, element("a", { href: v.href }, v.name));
+    const name = (v, i) => element("th", { scope: "col", className: chosen.includes(i) ? "chosen" : "" }, element("a", { href: v.href, title: v.name }, label(v.name, i)));
     return element("thead", {},
       element("tr", { className: "names" }, element("td"), element("td"), ...variants.map(name)),
       element("tr", { className: "rates" }, element("th", {}, "Task"), element("th", {}, "All"), ...variants.map((v) => element("td", {}, v.rate))));
@@ -31,7 +34,7 @@
   function row(map, task, chosen) {
     const href = (page) => (page > 1 ? map.pagedHref.replace("!", page) : map.href).replace("*", task.s ?? task.n);
     const tr = element("tr", {},
-      element("th", { scope: "row" }, element("a", { href: href(1), title: task.n, tabIndex: -1 }, task.n)),
+      element("th", { scope: "row" }, element("a", { href: href(1), tabIndex: -1 }, task.n)),
       element("td", { className: "n" }, task.r));
     let before = 0;
     task.c.forEach((kind, i) => {
@@ -89,8 +92,10 @@
     const body = element("tbody", { onkeydown: move });
     const table = element("table", { className: "heat" }, header(map.variants, chosen), body);
     table.classList.toggle("between", chosen.length > 0);
-    table.classList.toggle("slanted", map.variants.length > mostUpright);
     const scroller = card.querySelector(".scroll");
+    const slanted = 120 * map.variants.length > card.clientWidth - 140;
+    table.classList.toggle("slanted", slanted);
+    table.style.setProperty("--columns", map.variants.length);
     const extend = (n) => {
       body.append(...tasks.slice(body.rows.length, n).map((task) => row(map, task, chosen)));
       body.rows[apart - 1]?.classList.add("last-apart");
@@ -100,7 +105,7 @@
     extend(drawn);
     body.querySelector("td a")?.setAttribute("tabindex", 0);
     scroller.replaceChildren(table);
-    if (map.variants.length > mostUpright) {
+    if (slanted) {
       const longest = Math.max(...[...table.tHead.querySelectorAll("a")].map((link) => link.offsetWidth));
       scroller.style.setProperty("--head", Math.ceil(0.82 * longest + 18) + "px");
     }

@@ -1,4 +1,4 @@
-// Sorting and filtering of tables, times in the reader's zone, and the choice of campaigns to compare.
+// Sorting, filtering and stacking of tables, times in the reader's zone, and the choice of campaigns to compare.
 "use strict";
 
 bakeoff.enhance((main) => {
@@ -41,6 +41,14 @@ bakeoff.enhance((main) => {
     show();
   };
   show();
+});
+
+// On a phone these tables are stacked, and each cell needs its column's title.
+bakeoff.enhance((main) => {
+  for (const table of main.querySelectorAll(":is(#campaigns, #gates, #effects, #rivals, #rates, #expense, #metrics, #patterns) table")) {
+    table.classList.add("stacked");
+    for (const cell of table.querySelectorAll("td")) cell.dataset.label = table.rows[0].cells[cell.cellIndex].textContent;
+  }
 });
 
 bakeoff.enhance((main) => {

@@ -3,11 +3,42 @@ package page
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/bakeoff/bakeoff/analyze/render"
 	"github.com/bakeoff/bakeoff/analyze/web/markup"
 	"github.com/bakeoff/bakeoff/analyze/words"
+	"github.com/bakeoff/bakeoff/results"
 )
+
+// side returns the cards that stand beside a trial's conversation.
+func (p trialPage) side() markup.HTML {
+	grader, log := sheet{whole: p.detailHref}, sheet{whole: p.detailHref}
+	grader.block("output", p.Detail.GraderOutput, maxText)
+	log.folded("Standard error", "output", p.Detail.AgentLog, maxText/2)
+	return section("grader", "Grader output", "", grader.HTML()) + p.changesCard() + p.attemptsCard() +
+		section("log", "Agent log", "", log.HTML()) + section("about", "Trial", "", p.about())
+}
+
+func (p trialPage) about() markup.HTML {
+	t, extra := p.trial, cmp.Or(p.Bakeoff, &results.Extension{})
+	all := []fact{
+		{"Variant", t.Variant}, {"Agent's outcome", t.Outcome}, {"Failure class", string(t.FailureClass())}, {"Reviewer", p.Calibra.ReviewerVerdict},
+		{"Model", modelOf(p.Provider, p.Model)}, {"Agent", strings.TrimSpace(extra.Agent + " " + extra.AgentVersion)},
+		{"Skills offered", strings.Join(extra.Offered.Skills, ", ")}, {"Skills used", strings.Join(t.SkillsUsed, ", ")},
+		{"Compactions", whole(t.Compactions)}, {"Sandbox", extra.Sandbox}, {"Source", extra.Source}, {"Ran", ran(p.Report.Trial)},
+	}
+	if extra.WaitS > 0 {
+		all = append(all, fact{"Provider waits", render.Seconds(results.Of(extra.WaitS))})
+	}
+	if p.Calibra.Attempts > 1 {
+		all = append(all, fact{"Attempts", count(p.Calibra.Attempts)})
+	}
+	for _, score := range t.Scores {
+		all = append(all, fact{score.Name, render.Number(results.Of(score.Value))})
+	}
+	return facts(all...)
+}
 
 // changesCard shows what the agent did to the workspace.
 func (p trialPage) changesCard() markup.HTML {
@@ -68,7 +99,7 @@ func (p trialPage) attemptsCard() markup.HTML {
 	for _, t := range slices.Backward(p.Superseded[max(len(p.Superseded)-mostReplaced, 0):]) {
 		row := t.Row()
 		s.Add(`<div class="call"><h4>Replaced trial{}<small>{} · {}</small></h4>`, badge(row.Status, row.Status), render.Seconds(row.WallTimeS), render.Dollars(row.CostUSD))
-		s.Add(`{}</div>`, facts(fact{"Ran", t.Timestamp}, fact{cmp.Or(string(row.Class), "Error"), t.Calibra.Error}))
+		s.Add(`{}</div>`, facts(fact{"Ran", ran(t)}, fact{cmp.Or(string(row.Class), "Error"), t.Calibra.Error}))
 	}
 	return section("attempts", "Earlier attempts", "", s.HTML())
 }

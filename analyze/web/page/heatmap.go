@@ -1,14 +1,10 @@
 package page
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/bakeoff/bakeoff/analyze"
 	"github.com/bakeoff/bakeoff/analyze/render"
 	"github.com/bakeoff/bakeoff/analyze/web/markup"
 	"github.com/bakeoff/bakeoff/analyze/words"
-	"github.com/bakeoff/bakeoff/results"
 )
 
 const (
@@ -131,7 +127,7 @@ func (p *Page) patternsCard(c *Campaign) card {
 			links.Add(`<span>and {} more</span>`, n-namedTasks)
 		}
 		if n > 0 {
-			t.Row(markup.Plain(title), markup.Count(n), markup.Cell{HTML: markup.Make(`<div class="links">{}</div>`, links.HTML())})
+			t.Row(markup.Plain(title), markup.Count(n), markup.Cell{HTML: markup.Make(`<div class="links">{}</div>`, links.HTML()), Class: "wide"})
 		}
 	}
 	add("Separate the first two", func(t *analyze.Task) bool { return t.Separates })
@@ -140,79 +136,4 @@ func (p *Page) patternsCard(c *Campaign) card {
 	add("All pass", func(t *analyze.Task) bool { return t.Pattern == analyze.AllPass })
 	add("Not scored", func(t *analyze.Task) bool { return t.Pattern == analyze.Unscored })
 	return card{ID: "patterns", Title: "Patterns", Body: t.HTML(), Note: "A task is flaky if some variant both passed and failed it."}
-}
-
-type taskView struct {
-	Tiles  markup.HTML
-	Trials card
-}
-
-// Task returns page n of the trials of the task with the given index.
-func (s Site) Task(c *Campaign, index, n int) *Page {
-	task := &c.Tasks[index]
-	r := c.taskRoute(task.Name)
-	p := s.within(c, "task", task.Name, r.page(n))
-	p.crumb("Tasks", c.tasksRoute())
-	p.Subtitle = brief(strings.Join(task.Tags, ", "))
-	if task.Flaky {
-		p.Badges += badge("note", "flaky")
-	}
-	if task.Proposed {
-		p.Badges += badge("note", "proposed")
-	}
-
-	var all []*analyze.Trial
-	for _, v := range c.ranked {
-		all = appendTrials(all, c.trialsOn(v.Label, index), "")
-	}
-	shown, pager := paged(p, all, trialsPerPage, n, func(n int) string { return p.href(r.page(n)) })
-	diffs := !s.Static && c.Dir != "" && len(shown) > 1
-	t := markup.NewTable(slices.Concat([]string{"Variant"}, trialTitles(), []string{">Diff A B?"})...)
-	for i, trial := range shown {
-		var name, choice markup.Cell
-		if i == 0 || shown[i-1].Variant != trial.Variant {
-			t.Group("v-" + c.variants.Slug(trial.Variant))
-			name = p.variantCell(c, c.variant(trial.Variant))
-		}
-		if diffs {
-			ref := c.Slug + "/" + c.trialPath(trial)
-			choice.HTML = markup.Make(`<input type="radio" name="a" value="{}" aria-label="Side A" required>`+
-				`<input type="radio" name="b" value="{}" aria-label="Side B" required>`, ref, ref)
-		}
-		t.Row(append(p.trialRow(c, trial, name), choice)...)
-	}
-	view := taskView{
-		Tiles:  tiles(tile{label: "Pass rate", value: render.Percent(task.PassRate), note: "the mean of the variants' rates"}, trialsTile(task.Counts, 0)),
-		Trials: card{ID: "trials", Title: "Trials, by rank of variant", Aside: pager, Body: t.HTML()},
-	}
-	if diffs {
-		view.Trials.Aside += `<button form="diff" class="primary">Diff A and B</button>`
-		view.Trials.Body = markup.Make(`<form id="diff" action="/diff">{}</form>`, view.Trials.Body)
-	}
-	p.Body = view
-	return p
-}
-
-const trialsPerPage = 200
-
-// appendTrials adds the trials that have a status, or all if it is empty.
-func appendTrials(list []*analyze.Trial, trials []analyze.Trial, status results.Status) []*analyze.Trial {
-	for i := range trials {
-		if status == "" || trials[i].Status == status {
-			list = append(list, &trials[i])
-		}
-	}
-	return list
-}
-
-func trialTitles() []string {
-	return []string{"Trial", "Status", "Class?", ">Turns?", ">Tool calls?", ">Tokens?", ">Cost?", ">Time?"}
-}
-
-// trialRow returns first, and then a cell for each of trialTitles.
-func (p *Page) trialRow(c *Campaign, t *analyze.Trial, first markup.Cell) []markup.Cell {
-	return append(make([]markup.Cell, 0, 10),
-		first, markup.Cell{Text: "repeat " + count(t.Repeat), Href: p.trialHref(c, t, 1)}, markup.Cell{HTML: badge(t.Status, t.Status)},
-		markup.Plain(string(t.FailureClass())), markup.Figure(t.Turns, whole), markup.Figure(t.ToolCalls, whole),
-		markup.Figure(t.PromptTokens, whole), markup.Figure(t.CostUSD, render.Dollars), markup.Figure(t.WallTimeS, render.Seconds))
 }
