@@ -82,7 +82,7 @@ func ExportDiff(w io.Writer, a, b *Side) error {
 
 func newDiffView(a, b *Side, rawLimit int) *diffView {
 	view := &diffView{Figures: figuresCard(a, b), Settings: settingsCard(a, b)}
-	view.Tools = toolChangesCard(a.Row().Tools, b.Row().Tools)
+	view.Tools = toolChangesCard(a, b)
 	length := max(lengthOf(a.Timeline), lengthOf(b.Timeline))
 	view.Timelines = card{
 		ID: "timelines", Title: "Timelines", Note: "Both are drawn to one scale. A mark at the edge shows a turn in which the calls differ.",
@@ -190,21 +190,18 @@ func unionOfKeys[V any](a, b map[string]V) []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b)))))
 }
 
-func toolChangesCard(a, b []results.ToolUse) card {
-	sides := [2]map[string]results.ToolCount{{}, {}}
-	for i, uses := range [][]results.ToolUse{a, b} {
-		for _, use := range uses {
-			sides[i][use.Name] = use.ToolCount
-		}
-	}
+func toolChangesCard(a, b *Side) card {
+	sides := []*results.Stats{cmp.Or(a.Stats, &results.Stats{}), cmp.Or(b.Stats, &results.Stats{})}
 	t := markup.NewTable("Tool", ">A", ">B")
-	names, more := firstOf(unionOfKeys(sides[0], sides[1]), "tool")
+	names, more := firstOf(unionOfKeys(sides[0].Tools, sides[1].Tools), "tool")
 	for _, name := range names {
 		row := []markup.Cell{toolCell(name)}
 		for _, side := range sides {
-			n := side[name]
+			n := side.Tools[name]
 			text := words.Count(n.Succeeded+n.Failed, "call")
-			if n.Failed > 0 {
+			if len(side.Tools) == 0 && side.ToolCalls != results.Of(0) {
+				text = render.Unknown
+			} else if n.Failed > 0 {
 				text += ", " + count(n.Failed) + " failed"
 			}
 			row = append(row, markup.Plain(text))
