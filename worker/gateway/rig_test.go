@@ -8,8 +8,10 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/bakeoff/bakeoff/results"
 	"github.com/bakeoff/bakeoff/worker/simmodel"
@@ -66,6 +68,16 @@ func (r *rig) handle(handler http.HandlerFunc) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.handler = handler
+}
+
+// stagger gives each call a short journey of its own. Calls would otherwise end
+// in the same virtual instant, in an order that the scheduler picks.
+func (r *rig) stagger() {
+	var calls atomic.Int64
+	r.handle(func(w http.ResponseWriter, req *http.Request) {
+		time.Sleep(time.Duration(calls.Add(1) * 7919 % 100_003))
+		r.model.ServeHTTP(w, req)
+	})
 }
 
 func (r *rig) faults(specs ...string) {

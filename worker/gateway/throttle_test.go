@@ -46,7 +46,8 @@ func TestAThrottledProviderIsKeptBusy(t *testing.T) {
 	}{{1, 8, "1s"}, {4, 32, "1s"}, {4, 8, "0s"}, {4, 6, "1s"}, {16, 64, "2s"}, {50, 128, "1s"}} {
 		t.Run(fmt.Sprint(c), func(t *testing.T) {
 			withRig(t, Config{}, func(r *rig) {
-				r.faults(fmt.Sprintf("cap,limit=%d,wait=%s", c.limit, c.wait), "slow,rate=0.5,wait=73ms")
+				r.faults(fmt.Sprintf("cap,limit=%d,wait=%s", c.limit, c.wait))
+				r.stagger()
 				start := time.Now()
 				if errs := r.trials(min(80*c.limit, 1000), c.workers, routeTo("l200"), Limits{Timeout: time.Second}); errs != nil {
 					r.Fatal(errs)
@@ -66,6 +67,7 @@ func TestConcurrencyComesBack(t *testing.T) {
 		t.Run(fault, func(t *testing.T) {
 			withRig(t, Config{}, func(r *rig) {
 				r.faults(fault)
+				r.stagger()
 				start := time.Now()
 				if errs := r.trials(640, 16, routeTo("l200"), Limits{}); errs != nil {
 					r.Fatal(errs)
