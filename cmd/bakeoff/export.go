@@ -85,7 +85,15 @@ func (c *exportCommand) Run(ctx context.Context, a *app) error {
 	if c.Format == convert.ATIF {
 		err = c.writeTrajectories(ctx, campaign)
 	} else {
-		err = c.emit(a, func(w io.Writer, _ render.Style) error { return convert.WriteTable(w, campaign, c.Format) })
+		err = c.emit(a, func(w io.Writer, style render.Style) error {
+			if style.Width == 0 {
+				return convert.WriteTable(w, campaign, c.Format)
+			}
+			var text strings.Builder // a terminal would act on escape codes in a name
+			err := convert.WriteTable(&text, campaign, c.Format)
+			fmt.Fprint(w, render.SafeText(text.String()))
+			return err
+		})
 	}
 	if where := cmp.Or(c.Out, c.Output); err == nil && where != "" && where != "-" {
 		fmt.Fprintf(a.Stderr, "Wrote %s to %s\n", words.Count(len(campaign.Rows), "trial"), render.Safe(where))

@@ -33,7 +33,7 @@ func Foreign(path string) bool {
 	if !isDir(path) {
 		in := new(sniffer).sniff(path, true)
 		_, badJSON := errors.AsType[*record.Error](in.err) // which may be a damaged summary
-		return in.format != native && in.format != unknown && !badJSON
+		return in.format != native && in.format != unknown && !badJSON && !errors.Is(in.err, errEmpty)
 	}
 	dirs, _ := results.Find(path)
 	for _, dir := range dirs {

@@ -122,7 +122,7 @@ func (m *merger) place(c *cell, rec *record.Record, fresh *held) bool {
 	if !known {
 		old = c.withRepeat(fresh.repeat)
 	}
-	policy := cmp.Or(m.job.OnConflict, Refuse)
+	policy, file := cmp.Or(m.job.OnConflict, Refuse), source.Place{File: rec.Place.File}
 	switch {
 	case old == nil:
 		c.add(*fresh)
@@ -130,12 +130,17 @@ func (m *merger) place(c *cell, rec *record.Record, fresh *held) bool {
 	case !known && rec.Numbering == record.Fixed && old.met.File == rec.Place.File:
 		m.Reject(rec.Place, fmt.Errorf("repeats the variant, task and repeat of line %d", old.met.Line))
 		return false
-	case !known && (rec.Numbering == record.Free || policy == Add || old.met.File != "" && policy == Refuse):
-		// Two files given together that both start at repeat 1 are two runs.
+	case !known && old.met.File != "" && policy == Refuse && rec.Numbering != record.Free:
+		m.Note(file, "has repeats that "+source.Short(old.met.File)+" has too, and was taken as a further run")
+		fallthrough
+	case !known && (rec.Numbering == record.Free || policy == Add):
 		fresh.repeat = c.next
 		c.add(*fresh)
 		return true
 	case old.figures == fresh.figures, known && policy != Replace && old.figures.supersedes(fresh.figures):
+		if !known {
+			m.Note(file, "rows that equal trials of the campaign were not added; if this is a further run, use --on-conflict add")
+		}
 		old.met = rec.Place
 		m.report.Present++
 		return false

@@ -42,8 +42,11 @@ type sniffer struct {
 	stream  *record.Stream
 }
 
-// errDecided ends the reading of a file whose format is known.
-var errDecided = errors.New("decided")
+var (
+	errEmpty = errors.New("the file is empty")
+	// errDecided ends the reading of a file whose format is known.
+	errDecided = errors.New("decided")
+)
 
 // sniff gives a file's format. A file that the user named gets the benefit of
 // the doubt as a table, so that the error can say which column it lacks.
@@ -65,6 +68,8 @@ func (s *sniffer) format(path string, named bool) (format, error) {
 	head, _ := text.Peek(text.Size())
 	start, extension := bytes.TrimSpace(head), strings.ToLower(filepath.Ext(path))
 	switch {
+	case len(start) == 0 && len(head) < text.Size():
+		return broken, errEmpty
 	case extension == ".xlsx", extension == ".xls", extension == ".ods", extension == ".numbers":
 		return broken, errors.New("a workbook cannot be read; save the sheet as CSV")
 	case bytes.HasPrefix(head, []byte("PK\x03\x04")), extension == ".eval":

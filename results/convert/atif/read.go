@@ -63,26 +63,31 @@ func Load(root *os.Root, names []string, rec *record.Record) error {
 // Read takes a trajectory file as a trial. ATIF has no verdict, so the trial is
 // ungraded unless Bakeoff exported it.
 func Read(path string, sink record.Sink) error {
+	rec := &record.Record{Place: source.Place{File: path}}
+	path, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return err
+	}
 	root, err := os.OpenRoot(filepath.Dir(path))
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	r := newReader(root, &record.Record{Place: source.Place{File: path}})
+	r := newReader(root, rec)
 	if err := r.follow(filepath.Base(path), false); err != nil {
 		return err
 	}
 	r.total()
 	r.identify(fmt.Sprintf("%x", r.digest.Sum(nil)[:12]))
 	if r.row == nil {
-		return sink.Take(r.rec)
+		return sink.Take(rec)
 	}
-	rec, err := table.ParseJSON(r.row)
+	exported, err := table.ParseJSON(r.row)
 	if err != nil {
 		return err
 	}
-	rec.Place, rec.ID, rec.Transcript = r.rec.Place, cmp.Or(rec.ID, r.rec.ID), r.rec.Transcript
-	return sink.Take(rec)
+	exported.Place, exported.ID, exported.Transcript = rec.Place, cmp.Or(exported.ID, rec.ID), rec.Transcript
+	return sink.Take(exported)
 }
 
 // Parts returns those of the files that another of them names as its

@@ -80,6 +80,8 @@ func bare(text string) string {
 			return -1
 		case r == '−':
 			return '-'
+		case '！' <= r && r <= '～': // the full-width forms of ASCII
+			return r - '！' + '!'
 		}
 		return r
 	}, text)

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/bakeoff/bakeoff/campaign/source"
 	"github.com/bakeoff/bakeoff/results"
 	"github.com/bakeoff/bakeoff/results/convert/record"
 )
@@ -45,6 +46,9 @@ func NewRow(plan *results.Plan, v *results.PlanVariant, t *results.PlanTask, r *
 		},
 		skills: jsonText(r.SkillsUsed, len(r.SkillsUsed)), tags: jsonText(t.Tags, len(t.Tags)),
 		scores: map[string]float64{},
+	}
+	if row.id == "" { // so that two exports of one trial are imported as one
+		row.id = cmp.Or(plan.Source, "bakeoff") + ":" + source.Digest(plan.Name, r.Repeat, r.Fingerprint, r.WallTimeS)[:16]
 	}
 	if r.Status.Scored() {
 		row.passed = new(r.Status == results.Passed)

@@ -149,7 +149,8 @@ func (n *narrator) tool(span *node, a attrs, e results.Event) error {
 	})
 	result := cmp.Or(a.text("gen_ai.tool.call.result", outputValue, "gen_ai.output", "gcp.vertex.agent.tool_response"), span.failure)
 	if i >= 0 {
-		call, n.asked = n.asked[i], slices.Delete(n.asked, i, i+1)
+		call = n.asked[i]
+		n.asked = slices.Delete(n.asked, i, i+1)
 	} else if call.Arguments != "" || result != "" {
 		n.say(results.Message{Role: results.RoleAssistant, ToolCalls: []results.ToolCall{call}})
 	}
