@@ -55,9 +55,10 @@ func TestCorpus(t *testing.T) {
 		c := mustImport(t, record.Options{}, corpus(t, name))
 		got := corpusTotals{trials: int64(len(c.Rows))}
 		for _, r := range c.Rows {
-			if r.Status == results.Passed {
+			switch r.Status {
+			case results.Passed:
 				got.passed++
-			} else if r.Status == results.Failed {
+			case results.Failed:
 				got.failed++
 			}
 			u := cmp.Or(r.Usage, &results.Usage{})

@@ -152,9 +152,10 @@ func (sm *sample) decodeMessage(s *record.Stream) error {
 		return err
 	}
 	out := results.Message{Role: m.Role, Text: m.Content.Text, Thinking: m.Content.Thinking, IsError: m.Error != nil}
-	if m.Role == results.RoleTool {
+	switch m.Role {
+	case results.RoleTool:
 		out.ToolCallID = gjson.ParseBytes(m.ToolCallID).Str
-	} else if m.Role == results.RoleAssistant {
+	case results.RoleAssistant:
 		sm.replies++
 	}
 	if m.Error != nil {

@@ -85,7 +85,9 @@ func TestFailuresTakeNothing(t *testing.T) {
 		requests int
 		want     string
 	}{
-		{func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "bad key "+secret+"\x1b[2J", 500) }, 2 + maxRetries, `HTTP 500: bad key [key]\x1b[2J`},
+		{func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, "bad key "+secret+"\x1b[2J", http.StatusInternalServerError)
+		}, 2 + maxRetries, `HTTP 500: bad key [key]\x1b[2J`},
 		{func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) }, 2, "refused the credentials"},
 		{http.NotFound, 2, "a server of version 4"},
 		{http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect).ServeHTTP, 2, "not followed"},

@@ -87,7 +87,7 @@ func (s *Stream) Each(visit func() error) error {
 		var err error
 		switch s.Kind() {
 		case 0:
-			if _, err = s.token(); err == io.EOF {
+			if _, err = s.token(); errors.Is(err, io.EOF) {
 				return nil
 			}
 		case '[':
@@ -129,7 +129,7 @@ func (s *Stream) Explain(err error) error {
 		}
 	} else if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
 		err = describe(wrong)
-	} else if err == io.EOF {
+	} else if errors.Is(err, io.EOF) {
 		err = errors.New("the file is empty")
 	} else {
 		return err

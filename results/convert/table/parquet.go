@@ -132,7 +132,7 @@ func ReadParquet(file string, in record.File, o record.Options, sink record.Sink
 				return err
 			}
 		}
-		if err == io.EOF || err == nil && n == 0 {
+		if errors.Is(err, io.EOF) || err == nil && n == 0 {
 			return nil
 		} else if err != nil {
 			return fmt.Errorf("not a sound Parquet file: %w", err)
