@@ -93,7 +93,7 @@ func (a *attempt) work(ctx context.Context, e equipment) error {
 	session.Close()
 
 	if !a.graderBroke {
-		err = cmp.Or(ctx.Err(), session.Err(), err)
+		err = cmp.Or(ctx.Err(), whyEnded(session, err))
 	}
 	if limit := a.box.Exceeded(); limit != nil && ctx.Err() == nil {
 		err = &results.Fault{Class: results.ClassTask, Err: fmt.Errorf("the agent %w", limit)}
@@ -103,12 +103,21 @@ func (a *attempt) work(ctx context.Context, e equipment) error {
 	return err
 }
 
+// whyEnded returns the session's reason rather than the agent's, unless the
+// attempt was never one of its variant.
+func whyEnded(session *gateway.Session, err error) error {
+	if errors.Is(err, agent.ErrUndelivered) {
+		return err
+	}
+	return cmp.Or(session.Err(), err)
+}
+
 // converse asks the agent, and again for as long as a reviewer sends it back.
 func (a *attempt) converse(ctx context.Context, program agent.Agent, session *gateway.Session, recorder *results.Recorder) (*string, error) {
 	reviewer, prompt := a.job.Variant.Reviewer, a.job.Task.Prompt
 	for round := 1; ; round++ {
 		text, err := program.Ask(session.Context(), prompt)
-		err = cmp.Or(session.Err(), err)
+		err = whyEnded(session, err)
 		answer := &text
 		if err != nil {
 			answer = nil

@@ -3,7 +3,10 @@
 package main
 
 import (
+	"context"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,10 +14,34 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/bakeoff/bakeoff/campaign/source"
 )
+
+func init() { scriptCommands["serve-mcp"] = serveMCP }
+
+// serveMCP starts an MCP server that wants a key, and puts its URL in a file
+// in place of $MCP_URL: serve-mcp FILE
+func serveMCP(ts *testscript.TestScript, _ bool, args []string) {
+	server := mcp.NewServer(&mcp.Implementation{Name: "remote"}, nil)
+	mcp.AddTool(server, &mcp.Tool{Name: "tell.time", Description: "Tells the time."},
+		func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, any, error) {
+			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "noon"}}}, nil, nil
+		})
+	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil)
+	listening := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer dummy-key" || r.URL.Path != "/tools" {
+			w.WriteHeader(http.StatusForbidden)
+			return
+		}
+		handler.ServeHTTP(w, r)
+	}))
+	ts.Defer(listening.Close)
+	ts.Setenv("MCP_URL", listening.URL+"/tools")
+	expandVariable(ts, "MCP_URL", args[0])
+}
 
 // npmPackages are the real programs that the scripts run.
 var npmPackages = []string{
@@ -102,6 +129,8 @@ func TestTreatmentsReachTheirVariants(t *testing.T) { runWithPrograms(t, "treatm
 
 func TestAgentsExample(t *testing.T) { runWithPrograms(t, "example", nil) }
 
+func TestUndeliveredTreatment(t *testing.T) { runWithPrograms(t, "undelivered", nil) }
+
 func TestRealAgents(t *testing.T) {
 	installPrograms(t)
 	const mcpTool = "list_allowed_directories"
@@ -117,7 +146,7 @@ func TestRealAgents(t *testing.T) {
 			t.Parallel()
 			variables := map[string]string{"AGENT": a.table, "PROVIDER": a.provider, "VERSION": a.version, "MCP": "", "MCP_TOOLS": "0", "STEP": "RUN true"}
 			if a.mcpTool != "" {
-				variables["MCP"], variables["MCP_TOOLS"], variables["STEP"] = "mcp.json", "14", fmt.Sprintf("CALL %s {}", a.mcpTool)
+				variables["MCP"], variables["MCP_TOOLS"], variables["STEP"] = "mcp.json", "15", fmt.Sprintf("CALL %s {}", a.mcpTool)
 			}
 			runWithPrograms(t, "agent", variables)
 		})

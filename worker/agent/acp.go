@@ -92,7 +92,7 @@ func startACP(ctx context.Context, job Job) (Agent, error) {
 
 func (a *acpAgent) open(ctx context.Context) error {
 	if !a.known { // it may be Claude Code underneath
-		if err := a.installSkills(cli.For(campaign.KindClaudeCode).Skills); err != nil {
+		if err := a.installSkills(ctx, cli.For(campaign.KindClaudeCode).Skills); err != nil {
 			return err
 		}
 	}
@@ -142,7 +142,7 @@ func (a *acpAgent) Ask(ctx context.Context, text string) (string, error) {
 	// Its usage is left out: some agents report only their last call there.
 	report := a.peer.takeReport()
 	answer := strings.TrimSpace(report.Answer)
-	if stop := cmp.Or(a.believe(text, &report), context.Cause(ctx)); stop != nil {
+	if stop := cmp.Or(a.believe(text, &report), a.checkDelivery(), context.Cause(ctx)); stop != nil {
 		return answer, stop
 	}
 	if _, refused := errors.AsType[*acp.RequestError](err); err != nil {
@@ -150,7 +150,7 @@ func (a *acpAgent) Ask(ctx context.Context, text string) (string, error) {
 	} else if response.StopReason == acp.StopReasonMaxTurnRequests {
 		err = outOfTurns()
 	}
-	return answer, cmp.Or(a.checkDelivery(), err)
+	return answer, err
 }
 
 func (a *acpAgent) Close() error {

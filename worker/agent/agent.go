@@ -35,7 +35,8 @@ type Job struct {
 // An Agent works on one attempt.
 type Agent interface {
 	// Ask gives the agent its task or, on a later call, a reviewer's feedback,
-	// and returns its answer. The Session's own error outranks Ask's.
+	// and returns its answer. The Session's own error outranks any of Ask's
+	// but ErrUndelivered.
 	Ask(ctx context.Context, text string) (answer string, err error)
 	// Offered returns the treatments that have been put before the model.
 	Offered() results.Offered
@@ -47,6 +48,10 @@ type Agent interface {
 // ErrQuit marks an agent program that had its chance and then ended in failure.
 // Like one that is out of turns, it is graded on what it left.
 var ErrQuit error = &results.Fault{Class: results.ClassTask, Err: errors.New("the agent quit")}
+
+// ErrUndelivered marks an attempt whose model never saw one of the variant's
+// treatments. It is no trial of that variant, however it ended.
+var ErrUndelivered error = &results.Fault{Class: results.ClassTool, Err: errors.New("a treatment did not reach the model")}
 
 // Start delivers the variant's treatments and readies its agent, off the
 // agent's clock. It writes below the box's HOME, never in the workspace. A
@@ -67,9 +72,9 @@ func Start(ctx context.Context, job Job) (Agent, error) {
 }
 
 // installSkills copies the variant's skills to a folder below HOME.
-func (j *Job) installSkills(dir string) error {
+func (j *Job) installSkills(ctx context.Context, dir string) error {
 	for _, skill := range j.Variant.Skills {
-		if err := tools.CopyHome(j.Box, skill.Dir, dir+"/"+skill.Name); err != nil {
+		if err := tools.InstallSkill(ctx, j.Box, skill, dir); err != nil {
 			return results.Faultf(results.ClassInfra, "the skill %s could not be delivered: %w", skill.Name, err)
 		}
 	}

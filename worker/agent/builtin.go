@@ -47,7 +47,7 @@ func startBuiltin(ctx context.Context, job Job) (_ Agent, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := job.installSkills(tools.SkillsDir); err != nil {
+	if err := job.installSkills(ctx, tools.SkillsDir); err != nil {
 		return nil, err
 	}
 	if a.tools, err = tools.Open(ctx, job.Box, &v.Treatment); err != nil {

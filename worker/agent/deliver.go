@@ -103,8 +103,8 @@ func (o *outside) Offered() results.Offered {
 
 // checkDelivery fails if one of the variant's treatments never reached the model.
 func (o *outside) checkDelivery() error {
-	if _, missing := o.audit(); len(missing) > 0 {
-		return results.Faultf(results.ClassTool, "the agent did not put %s before the model", strings.Join(missing, " or "))
+	if _, missing := o.audit(); len(missing) > 0 && o.Session.Turn() > 0 {
+		return fmt.Errorf("%w: the agent left out %s", ErrUndelivered, strings.Join(missing, " and "))
 	}
 	return nil
 }
@@ -142,8 +142,9 @@ func (o *outside) audit() (offered results.Offered, missing []string) {
 	}
 	for _, server := range o.servers {
 		before := len(offered.MCPTools)
-		for _, tool := range server.Tools() {
-			if sent(strings.TrimPrefix(tool, "mcp__")) {
+		for i, tool := range server.Tools() {
+			// Each program shortens long names in a way of its own.
+			if name := server.Name + server.Native[i]; sent(name[:min(len(name), 24)]) {
 				offered.MCPTools = append(offered.MCPTools, tool)
 			}
 		}

@@ -67,7 +67,7 @@ func (h *headless) Ask(ctx context.Context, text string) (string, error) {
 	result, err := h.run(ctx, command, text, &report)
 	_, _ = h.Log.Write(result.Stderr)
 	h.answer = strings.TrimSpace(report.Answer)
-	if err = cmp.Or(err, h.believe(text, &report), context.Cause(ctx)); err != nil {
+	if err = cmp.Or(err, h.believe(text, &report), h.checkDelivery(), context.Cause(ctx)); err != nil {
 		return h.answer, err
 	}
 	switch {
@@ -80,7 +80,7 @@ func (h *headless) Ask(ctx context.Context, text string) (string, error) {
 	case !result.OK():
 		err = h.blame(fmt.Sprintf("it %s%s", result, lastWords(result.Stderr)), false)
 	}
-	return h.answer, cmp.Or(h.checkDelivery(), err)
+	return h.answer, err
 }
 
 // run runs the program to its end, and fills in its report.

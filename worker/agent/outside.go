@@ -51,7 +51,7 @@ func prepare(ctx context.Context, job Job, kind string) (*outside, error) {
 	if o.instructionsText, err = job.instructions(ctx); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(job.installSkills(o.adapter.Skills), job.installLogin()); err != nil {
+	if err := errors.Join(job.installSkills(ctx, o.adapter.Skills), job.installLogin()); err != nil {
 		return nil, err
 	}
 	if v.Provider != "" && !job.Program.SelfReported {

@@ -53,7 +53,8 @@ func claude(s *Setup) Launch {
 func readClaude(e gjson.Result, r *Report) {
 	switch e.Get("type").Str {
 	case "assistant": // one line for each block of a message
-		if id := e.Get("message.id").Str; id != r.lastID && e.Get("message.model").Str != "<synthetic>" {
+		own := e.Get("parent_tool_use_id").Str == "" && e.Get("message.model").Str != "<synthetic>"
+		if id := e.Get("message.id").Str; own && id != r.lastID {
 			r.lastID = id
 			r.Turns++
 		}

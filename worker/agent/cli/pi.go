@@ -31,6 +31,8 @@ func pi(s *Setup) Launch {
 
 func readPi(e gjson.Result, r *Report) {
 	switch e.Get("type").Str {
+	case "turn_start":
+		r.Turns++
 	case "tool_execution_start":
 		r.Called(e.Get("toolCallId").Str, e.Get("toolName").Str, raw(e.Get("args")))
 	case "tool_execution_end":
@@ -41,8 +43,8 @@ func readPi(e gjson.Result, r *Report) {
 			return
 		}
 		// It exits with 0 whatever the API did.
-		if r.Error = m.Get("errorMessage").Str; r.Error == "" {
-			r.Turns++
+		if r.Error = m.Get("errorMessage").Str; r.Error != "" {
+			r.Turns = max(0, r.Turns-1)
 		}
 		r.Answer = ""
 		for _, text := range m.Get(`content.#(type=="text")#.text`).Array() {

@@ -34,6 +34,8 @@ type Server struct {
 	Instructions string
 	// SSE says that it was reached by the older HTTP transport.
 	SSE bool
+	// Native holds the server's own name for each of its Tools.
+	Native []string
 
 	session *mcp.ClientSession
 	process *sandbox.Process // nil for a server at a URL
@@ -112,6 +114,7 @@ func (s *Server) list(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		s.Native = append(s.Native, t.Name)
 		s.tools = append(s.tools, tool{
 			&llm.Tool{Name: toolName(s.Name, t.Name), Description: t.Description, Schema: encoded},
 			func(_ *Set, ctx context.Context, arguments []byte) (string, error) {

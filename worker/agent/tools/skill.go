@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/bakeoff/bakeoff/campaign"
 	"github.com/bakeoff/bakeoff/campaign/source"
 	"github.com/bakeoff/bakeoff/results"
 	"github.com/bakeoff/bakeoff/worker/sandbox"
@@ -27,13 +28,31 @@ func (s *Set) useSkill(_ context.Context, a skillArgs) (string, error) {
 		if known = append(known, skill.Name); skill.Name != a.Name {
 			continue
 		}
-		text, err := source.ReadText(filepath.Join(skill.Dir, "SKILL.md"), maxFileSize)
+		text, err := readSkill(skill)
 		if err != nil {
 			return "", results.Faultf(results.ClassInfra, "the skill %s could not be delivered: %w", skill.Name, err)
 		}
 		return fmt.Sprintf("%s\n\nThis skill's files are in %s/%s.", text, s.skillsDir(), skill.Name), nil
 	}
 	return "", fmt.Errorf("there is no skill %.80q; %s", a.Name, source.Suggest(a.Name, known))
+}
+
+func readSkill(skill campaign.Skill) (string, error) {
+	return source.ReadProse(filepath.Join(skill.Dir, "SKILL.md"))
+}
+
+// InstallSkill copies a skill into a folder below a box's HOME. Its SKILL.md is
+// written as plain UTF-8, since programs overlook one that is saved otherwise.
+func InstallSkill(ctx context.Context, box *sandbox.Box, skill campaign.Skill, dir string) error {
+	dir = filepath.Join(dir, skill.Name)
+	text, err := readSkill(skill)
+	if err == nil {
+		err = CopyHome(box, skill.Dir, dir)
+	}
+	if err != nil {
+		return err
+	}
+	return box.WriteFile(ctx, filepath.Join(box.Home(), dir, "SKILL.md"), []byte(text))
 }
 
 // CopyHome copies a file or folder of the host to a path below a box's HOME.

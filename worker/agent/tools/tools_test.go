@@ -158,13 +158,13 @@ func TestMalformedCalls(t *testing.T) {
 
 func TestSkillComesWholeWithItsFiles(t *testing.T) {
 	dir, body := t.TempDir(), strings.Repeat("long ", 20_000)
-	for name, content := range map[string]string{"SKILL.md": body, "run.sh": "#!/bin/sh\necho ran\n"} {
+	for name, content := range map[string]string{"SKILL.md": "\uFEFF" + body, "run.sh": "#!/bin/sh\necho ran\n"} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o755); err != nil {
 			t.Fatal(err)
 		}
 	}
 	box := newBox(t, sandbox.Spec{}, nil)
-	if err := CopyHome(box, dir, SkillsDir+"/tidy"); err != nil {
+	if err := InstallSkill(t.Context(), box, campaign.Skill{Name: "tidy", Dir: dir}, SkillsDir); err != nil {
 		t.Fatal(err)
 	}
 	s := must(Open(t.Context(), box, &campaign.Treatment{Skills: []campaign.Skill{{Name: "tidy", Dir: dir}}, Session: campaign.Session{Files: campaign.FilesSome}}))
@@ -176,6 +176,7 @@ func TestSkillComesWholeWithItsFiles(t *testing.T) {
 	play(t, s,
 		fmt.Sprintf(`run_command {"command":[%q]}`, folder+"/run.sh"), `^ran`,
 		fmt.Sprintf(`read_file {"file_path":%q}`, folder+"/run.sh"), `echo ran`,
+		fmt.Sprintf(`run_command {"command":["head","-c","4",%q]}`, folder+"/SKILL.md"), `^long$`,
 		`use_skill {"name":"tidi"}`, `^error: there is no skill.*tidy`)
 }
 
