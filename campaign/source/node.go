@@ -61,6 +61,18 @@ func (p *position) item(offset int) *position {
 	return p.items[len(p.items)-1]
 }
 
+// count returns how many positions p holds, or any number above limit.
+func (p *position) count(limit int) int {
+	n := 1
+	for _, child := range slices.AppendSeq(slices.Clip(p.items), maps.Values(p.keys)) {
+		if n > limit {
+			break
+		}
+		n += child.count(limit - n)
+	}
+	return n
+}
+
 // A Node is a value that knows where it was written.
 type Node struct {
 	// Value is nil if the document has no such value.

@@ -64,6 +64,14 @@ func TestReadingRefusesWhatIsTooLarge(t *testing.T) {
 	}
 }
 
+func TestTooManyKeysAreRefused(t *testing.T) {
+	for _, text := range []string{strings.Repeat("a.", maxKeys) + "a = 1", strings.Repeat("[[a]]\n", maxKeys)} {
+		if _, err := ParseTOML("f", []byte(text)); err == nil || !strings.Contains(err.Error(), "limit of 20000") {
+			t.Errorf("%.20q: %v", text, err)
+		}
+	}
+}
+
 func TestScriptsThatCannotStart(t *testing.T) {
 	for head, want := range map[string]string{
 		"#!/bin/sh\nprintf 'a\rb'\n": "<nil>", "\x7fELF\x00\r\n": "<nil>", "": "no shebang", "\n#!/bin/sh\n": "no shebang",

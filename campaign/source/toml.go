@@ -2,6 +2,7 @@ package source
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -10,6 +11,9 @@ import (
 
 // MaxDocument is the size limit of a TOML or JSON file, a prompt or a rubric.
 const MaxDocument = 1 << 20
+
+// maxKeys bounds a TOML file, whose decoding takes time in the square of its keys.
+const maxKeys = 20_000
 
 // ReadTOML reads and parses a file.
 func ReadTOML(path string) (*Document, error) {
@@ -22,6 +26,10 @@ func ReadTOML(path string) (*Document, error) {
 
 // ParseTOML parses text. A syntax error is a Finding.
 func ParseTOML(file string, text []byte) (*Document, error) {
+	positions := tomlPositions(text)
+	if positions.count(maxKeys) > maxKeys {
+		return nil, Finding{File: file, Message: fmt.Sprintf("has more than the limit of %d keys and values", maxKeys)}
+	}
 	root := map[string]any{}
 	if err := toml.Unmarshal(text, &root); err != nil {
 		finding := Finding{File: file, Message: "not valid TOML: " + strings.TrimPrefix(err.Error(), "toml: ")}
@@ -33,7 +41,7 @@ func ParseTOML(file string, text []byte) (*Document, error) {
 		}
 		return nil, finding
 	}
-	return newDocument(file, text, root, tomlPositions(text)), nil
+	return newDocument(file, text, root, positions), nil
 }
 
 // syntaxHint knows the commonest slips. It quotes nothing, as a line may hold a key.
@@ -54,7 +62,8 @@ func syntaxHint(line string) string {
 	return ""
 }
 
-// tomlPositions finds the keys and list items of a valid document.
+// tomlPositions finds the keys and list items of a document, up to its first
+// syntax error.
 func tomlPositions(text []byte) *position {
 	root := &position{offset: -1}
 	table := root
