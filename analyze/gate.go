@@ -10,33 +10,43 @@ import (
 	"github.com/bakeoff/bakeoff/campaign"
 	"github.com/bakeoff/bakeoff/matrix"
 	"github.com/bakeoff/bakeoff/results"
+	"github.com/bakeoff/bakeoff/results/receipt"
 )
 
-// judge applies the campaign's gates and gives the verdict.
-func (a *analysis) judge(c *results.Campaign, grid [][][]Trial) {
+// Judge applies gates to the summary, in place of any that it has, and gives it
+// their verdict. promoted is the content of the baseline, or nil.
+func (s *Summary) Judge(gates []campaign.Gate, promoted []byte) {
+	s.judge(gates, promoted, s.Grid())
+	if s.Campaign.Baseline = ""; promoted != nil {
+		s.Campaign.Baseline = receipt.Digest(promoted)
+	}
+}
+
+func (s *Summary) judge(gates []campaign.Gate, promoted []byte, grid [][][]Trial) {
 	var base *baseline
-	for _, g := range c.Plan.Gates {
-		gauge := newGauge(g.Metric, a.Method.ErrorsFail)
-		applies := gauge.survey(grid, len(a.Tasks))
-		variants, block := a.selectedBy(g), a.unreviewed(g.Metric, applies)
+	s.Gates = []GateResult{}
+	for _, g := range gates {
+		gauge := newGauge(g.Metric, s.Method.ErrorsFail)
+		applies := gauge.survey(grid, len(s.Tasks))
+		variants, block := s.selectedBy(g), s.unreviewed(g.Metric, applies)
 		evidence, read := make([]gate.Evidence, len(variants)), make([]series, len(variants))
 		for i, v := range variants {
-			read[i] = a.series(gauge, v, grid[v], applies, gate.OnEstimate(g))
-			e := gate.Evidence{Variant: a.Variants[v].Label, Name: a.Variants[v].Name, Level: gauge.levels(read[i]), Open: read[i].open, Block: block}
+			read[i] = s.series(gauge, v, grid[v], applies, gate.OnEstimate(g))
+			e := gate.Evidence{Variant: s.Variants[v].Label, Name: s.Variants[v].Name, Level: gauge.levels(read[i]), Open: read[i].open, Block: block}
 			if math.IsNaN(e.Level.Seen.Value) {
-				e.Block = notMeasured(g.Metric, &a.Variants[v])
+				e.Block = notMeasured(g.Metric, &s.Variants[v])
 			}
 			evidence[i] = e
 		}
 		if g.NoRegression {
 			if base == nil {
-				base = newBaseline(c.Baseline, a.Summary)
+				base = newBaseline(promoted, s)
 			}
 			base.compare(gauge, g, variants, read, evidence)
 		}
-		a.Gates = append(a.Gates, gate.Decide(g, gauge.Scale, evidence))
+		s.Gates = append(s.Gates, gate.Decide(g, gauge.Scale, evidence))
 	}
-	a.Verdict = gate.Verdict(a.Gates)
+	s.Verdict = gate.Verdict(s.Gates)
 }
 
 // checkVerdict checks a summary that was read, since CI acts on its verdict.

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/bakeoff/bakeoff/analyze/gate"
 	"github.com/bakeoff/bakeoff/campaign"
 	"github.com/bakeoff/bakeoff/results"
@@ -59,6 +61,7 @@ func TestBounds(t *testing.T) {
 		{tasks(4, "PFFFF"), floor(0.8), "fail: m: 20.0% (0.0% to 41.9%) is below the minimum of 80.0%"},
 		{tasks(3, "PPPPF"), onEstimate(floor(0.8)), "pass: m: 80.0% meets the minimum of 80.0%"},
 		{tasks(3, "PPPPF"), onEstimate(floor(0.81)), "fail: m: 80.0% is below the minimum of 81.0%"},
+		{" PPF", onEstimate(floor(0.667)), "fail: m: 66.666667% is below the minimum of 66.7%"},
 		{tasks(4, "PPPPP"), band, "fail: m: 100.0% (90.2% to 100.0%) is above the maximum of 90.0%"},
 		{" PP PF", onEstimate(band), "pass: m: 75.0% meets the minimum of 20.0% and meets the maximum of 90.0%"},
 
@@ -110,6 +113,38 @@ func TestUnreviewedEvidenceDecidesNothing(t *testing.T) {
 	c := fixture("m_none" + tasks(4, "FFFFF"))
 	c.Plan.Tasks[2].Proposed = true
 	decided(t, judged(c, floor(0.8)), "inconclusive proposed_tasks: m: it rests on 1 proposed task, not yet reviewed: t2")
+}
+
+func TestEveryBuiltinMetricHasAGauge(t *testing.T) {
+	c := fixture("m_none P")
+	n := func(v int) results.Num { return results.Of(v) }
+	r := &c.Rows[0]
+	r.CostUSD, r.Turns, r.ToolCalls, r.ToolFailures, r.LLMTimeS, r.ToolTimeS = n(2), n(3), n(4), n(5), n(6), n(7)
+	r.WallTimeS, r.Compactions, r.PromptTokens, r.Usage, r.ReviewRounds = n(8), n(9), n(10), &results.Usage{Output: 11}, n(12)
+	data, err := json.Marshal(judged(c).Variants[0])
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, metric := range campaign.BuiltinMetrics() {
+		want := gjson.GetBytes(data, metric)
+		if want.IsObject() {
+			want = want.Get("mean")
+		}
+		is(t, metric, judged(c, campaign.Gate{Metric: metric, Max: new(1.0)}).Gates[0].Checks[0].Value, want.Float())
+	}
+}
+
+// A race stops on its data, so the trials that it skipped stay open.
+func TestGatesAfterARace(t *testing.T) {
+	c := fixture("a_none"+tasks(8, "PP--"), "b_none"+tasks(8, "FF--"))
+	c.Plan.Race = &results.Race{Variants: []string{"a_none", "b_none"}, Drops: []results.Drop{{Variant: "b_none", Rounds: 16}}}
+	for _, task := range c.Plan.Tasks {
+		c.Plan.Race.Tasks = append(c.Plan.Race.Tasks, task.Name)
+	}
+	g := floor(0.8)
+	g.Filter = "model=a"
+	decided(t, judged(c, g), "inconclusive open_trials: a: 100.0% (87.8% to 100.0%) meets the minimum of 80.0%, but 16 race-skipped trials could change that")
+	decided(t, judged(c, onEstimate(g)), "pass: a: 100.0% meets the minimum of 80.0%")
 }
 
 func TestExpenses(t *testing.T) {

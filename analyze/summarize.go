@@ -69,7 +69,7 @@ func Summarize(c *results.Campaign, o Options) *Summary {
 	a.findEffects()
 	a.answer()
 	a.warn()
-	a.judge(c, grid)
+	a.judge(c.Plan.Gates, c.Baseline, grid)
 	return a.Summary
 }
 

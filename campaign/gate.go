@@ -47,6 +47,21 @@ func (c *Campaign) MetricNames() []string {
 	return names
 }
 
+// LoadGates reads only the [[gate]] tables of a file, which need not be a whole
+// campaign. Its error is source.Findings.
+func LoadGates(path string) ([]Gate, error) {
+	doc, err := source.ReadTOML(path)
+	if err != nil {
+		return nil, err
+	}
+	l, list := loader{doc: doc, Campaign: &Campaign{}}, doc.Get("gate")
+	list.Decode(&l.Gates)
+	if l.checkGates(list); len(l.Gates) == 0 {
+		doc.Report("add a [[gate]] table", "there is no gate")
+	}
+	return l.Gates, doc.Findings.Err()
+}
+
 // checkGates checks each gate by itself. Its filter and its metric depend on
 // the variants and the tasks, so package matrix checks those.
 func (l loader) checkGates(list source.Node) {

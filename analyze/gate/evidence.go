@@ -94,6 +94,14 @@ func (u Unit) Format(v float64) string {
 	}
 }
 
+// exact is Format with more digits.
+func (u Unit) exact(v float64) string {
+	if u == Rate {
+		v *= 100
+	}
+	return fmt.Sprintf([...]string{Number: "%.8g", Rate: "%.8g%%", Dollars: "$%.8g", Seconds: "%.8gs"}[u], v)
+}
+
 // size writes the size of a difference.
 func (u Unit) size(delta float64) string {
 	if u == Rate {

@@ -3,6 +3,7 @@ package gate
 import (
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/bakeoff/bakeoff/analyze/stats"
 	"github.com/bakeoff/bakeoff/campaign"
@@ -79,11 +80,17 @@ func (r rule) requirements(e *Evidence) (all []requirement) {
 
 // bound requires a level of at least limit or, if sign is -1, at most.
 func (r rule) bound(e *Evidence, limit, sign float64, name, beyond string) requirement {
-	the := "the " + name + " of " + r.Unit.Format(limit)
+	format, seen := r.Unit.Format, e.Level.Seen
+	for _, v := range []float64{seen.Value, seen.CI.Low(), seen.CI.High()} {
+		if v != limit && r.Unit.Format(v) == r.Unit.Format(limit) {
+			format = r.Unit.exact // or 80.0% would be below a minimum of 80.0%
+		}
+	}
+	the := "the " + name + " of " + format(limit)
 	return requirement{
 		readings: e.Level,
 		decide:   func(x Reading) Outcome { return r.against(x, limit, sign) },
-		figure:   r.state(e.Level.Seen, r.Unit.Format),
+		figure:   r.state(seen, format),
 		phrases:  map[Outcome]string{Pass: "meets " + the, Fail: "is " + beyond + " " + the, Inconclusive: "may or may not meet " + the},
 	}
 }
@@ -153,6 +160,6 @@ func (r rule) state(x Reading, format func(float64) string) string {
 	case x.interval() == nil:
 		return format(x.Value) + " (too few trials for an interval)"
 	default:
-		return fmt.Sprintf("%s (%s to %s)", format(x.Value), format(x.CI.Low()), format(x.CI.High()))
+		return fmt.Sprintf("%s (%s to %s)", format(x.Value), strings.TrimSuffix(format(x.CI.Low()), " points"), format(x.CI.High()))
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/bakeoff/bakeoff/analyze"
 	"github.com/bakeoff/bakeoff/analyze/render"
+	"github.com/bakeoff/bakeoff/campaign/source"
 	"github.com/bakeoff/bakeoff/results"
 )
 
@@ -72,4 +73,17 @@ func (c *baselineUpdateCommand) check(run opened) error {
 		return fmt.Errorf("%s exists and is not a baseline; remove it, or choose another --to", c.To)
 	}
 	return nil
+}
+
+// readBaseline returns a baseline's content, and the summary that it holds.
+func readBaseline(path string) ([]byte, *analyze.Summary, error) {
+	data, err := source.ReadText(path, results.MaxFileSize)
+	if err != nil {
+		return nil, nil, err
+	}
+	s, err := analyze.ParseSummary(data)
+	if err != nil {
+		return nil, nil, fmt.Errorf("the baseline %s: %w", source.Short(path), err)
+	}
+	return data, s, nil
 }

@@ -51,7 +51,7 @@ func TestVerdictCode(t *testing.T) {
 	}
 }
 
-// The codes that scripts cannot bring about: 4 for a lock, 5 and 130.
+// Scripts cover the other ways to each exit code.
 func TestExitCodes(t *testing.T) {
 	p := newProject(t, 1, []string{"good"}, []string{"FILE=main.txt WANT=hello"})
 	p.run(0)
@@ -69,6 +69,7 @@ func TestExitCodes(t *testing.T) {
 	p.check(err)
 	exits(4, "run", "c.toml", "--no-fail")
 	exits(4, "report", "results/c")
+	exits(0, "explain", "results/c")
 	exits(4, "baseline", "update", "--from", "results/c", "--to", "baseline.json")
 
 	// The stored summary is of a run that passed, but a later one was cut short.

@@ -2,10 +2,12 @@ package main
 
 import (
 	"context"
+	"errors"
 
 	"github.com/bakeoff/bakeoff/analyze"
 	"github.com/bakeoff/bakeoff/analyze/explain"
 	"github.com/bakeoff/bakeoff/analyze/render"
+	"github.com/bakeoff/bakeoff/results"
 )
 
 func init() {
@@ -24,10 +26,15 @@ func (*explainCommand) Help() string {
 }
 
 func (c *explainCommand) Run(ctx context.Context, a *app) error {
-	campaign, err := openOne(ctx, c.Path, analyze.Options{})
+	s, err := openStored(ctx, a, c.Path)
+	if errors.Is(err, results.ErrLocked) { // the trials so far can be explained
+		var run opened
+		run, err = openOne(ctx, c.Path, analyze.Options{})
+		s = run.Summary
+	}
 	if err != nil {
 		return err
 	}
-	e := explain.Summary(campaign.Summary)
-	return c.print(a, e, func(d *render.Document) { d.Explanation(e, campaign.Summary) })
+	e := explain.Summary(s)
+	return c.print(a, e, func(d *render.Document) { d.Explanation(e, s) })
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/bakeoff/bakeoff/analyze"
 	"github.com/bakeoff/bakeoff/analyze/render"
+	"github.com/bakeoff/bakeoff/campaign"
 	"github.com/bakeoff/bakeoff/results"
 )
 
@@ -20,29 +21,59 @@ func init() {
 const summaryFile = "summary.json"
 
 type reportCommand struct {
-	Path string `arg:"" default:"results" help:"A campaign's results, or a summary.json."`
+	Path     string `arg:"" default:"results" help:"A campaign's results, or a summary.json."`
+	Gates    string `placeholder:"FILE" help:"Judge the results by the [[gate]] tables in FILE instead of their own, as for imported ones."`
+	Baseline string `placeholder:"FILE" help:"The baseline for the no_regression gates of --gates."`
 	verdictFlags
+}
+
+func (c *reportCommand) Validate() error {
+	if c.Baseline != "" && c.Gates == "" {
+		return errors.New("--baseline is for the gates that --gates names; compare sets results against a baseline")
+	}
+	return nil
 }
 
 func (*reportCommand) Help() string {
 	return `Runs nothing and changes nothing. -v lists the gates' checks that held too.
 
     bakeoff report results/nightly
-    bakeoff report results/nightly --format junit --out junit.xml --no-fail`
+    bakeoff report results/nightly --format junit --out junit.xml --no-fail
+    bakeoff report jobs/harbor-run --gates gates.toml --baseline baseline.json`
 }
 
 func (c *reportCommand) Run(ctx context.Context, a *app) error {
-	if err := refuseOverwrite("the summary", []string{c.Path, filepath.Join(c.Path, summaryFile)}, c.Out); err != nil {
+	if err := refuseOverwrite("being read", []string{c.Path, filepath.Join(c.Path, summaryFile), c.Gates, c.Baseline}, c.Out); err != nil {
 		return err
 	}
 	s, err := openStored(ctx, a, c.Path)
 	if err != nil {
 		return err
 	}
+	if c.Gates != "" {
+		if err := c.rejudge(s); err != nil {
+			return err
+		}
+	}
 	if err := c.present(a, s); err != nil {
 		return err
 	}
 	return c.spare(withExit(verdictCode(s), nil))
+}
+
+func (c *reportCommand) rejudge(s *analyze.Summary) error {
+	gates, err := campaign.LoadGates(c.Gates)
+	if err != nil {
+		return err
+	}
+	var baseline []byte
+	if c.Baseline != "" {
+		if baseline, _, err = readBaseline(c.Baseline); err != nil {
+			return err
+		}
+	}
+	s.Judge(gates, baseline)
+	return nil
 }
 
 // openStored returns the summary that a campaign's last run wrote. If there is
@@ -64,6 +95,6 @@ func openStored(ctx context.Context, a *app, path string) (*analyze.Summary, err
 	case plan != nil && !errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("%w; analyze writes it again from the trials", err)
 	}
-	campaign, err := openOne(ctx, path, analyze.Options{})
-	return campaign.Summary, err
+	run, err := openOne(ctx, path, analyze.Options{})
+	return run.Summary, err
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/bakeoff/bakeoff/analyze"
 	"github.com/bakeoff/bakeoff/analyze/render"
-	"github.com/bakeoff/bakeoff/campaign/source"
 	"github.com/bakeoff/bakeoff/results"
 	"github.com/bakeoff/bakeoff/worker"
 	"github.com/bakeoff/bakeoff/worker/gateway"
@@ -191,16 +190,11 @@ func (r *campaignRun) readBaseline() ([]byte, error) {
 	if c.Baseline == "" {
 		return nil, nil
 	}
-	data, err := source.ReadText(c.Baseline, results.MaxFileSize)
-	if errors.Is(err, fs.ErrNotExist) && c.Overrides.Baseline == "" {
+	data, baseline, err := readBaseline(c.Baseline)
+	if r.baseline = baseline; errors.Is(err, fs.ErrNotExist) && c.Overrides.Baseline == "" {
 		return nil, nil
-	} else if err != nil {
-		return nil, err
 	}
-	if r.baseline, err = analyze.ParseSummary(data); err != nil {
-		return nil, fmt.Errorf("the baseline %s: %w", c.Baseline, err)
-	}
-	return data, nil
+	return data, err
 }
 
 // explainStop says what a run that stopped early left, and how to go on.
