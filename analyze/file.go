@@ -25,6 +25,11 @@ func ReadSummary(path string) (*Summary, error) {
 	if err != nil {
 		return nil, err
 	}
+	return ParseSummaryFile(path, data)
+}
+
+// ParseSummaryFile is ParseSummary with errors that name the file and the line.
+func ParseSummaryFile(path string, data []byte) (*Summary, error) {
 	s, err := ParseSummary(data)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		line := 1 + bytes.Count(data[:min(max(int(syntax.Offset), 0), len(data))], []byte("\n"))

@@ -81,9 +81,9 @@ func readBaseline(path string) ([]byte, *analyze.Summary, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	s, err := analyze.ParseSummary(data)
+	s, err := analyze.ParseSummaryFile(source.Short(path), data)
 	if err != nil {
-		return nil, nil, fmt.Errorf("the baseline %s: %w", source.Short(path), err)
+		return nil, nil, fmt.Errorf("the baseline %w", err)
 	}
 	return data, s, nil
 }

@@ -77,10 +77,11 @@ func (c *reportCommand) rejudge(s *analyze.Summary) error {
 }
 
 // openStored returns the summary that a campaign's last run wrote. If there is
-// none, or a later run has begun, the trials give one.
+// none, or a later run has begun, or no run made the results, the trials give one.
 func openStored(ctx context.Context, a *app, path string) (*analyze.Summary, error) {
 	dir := path
-	if dirs, _ := results.Find(path); len(dirs) == 1 { // openOne reports a bad path
+	dirs, _ := results.Find(path) // openOne reports a bad path
+	if len(dirs) == 1 {
 		dir = dirs[0]
 	}
 	s, err := analyze.ReadSummary(filepath.Join(dir, summaryFile))
@@ -88,11 +89,14 @@ func openStored(ctx context.Context, a *app, path string) (*analyze.Summary, err
 	switch {
 	case results.Running(dir):
 		return nil, fmt.Errorf("%s: %w, so there is no final summary yet; analyze shows the trials so far", dir, results.ErrLocked)
-	case err == nil && (plan == nil || s.Answers(plan)):
+	case err == nil && len(dirs) == 0: // only the summary was kept
+		return s, nil
+	case plan == nil || plan.Source != "":
+	case err == nil && s.Answers(plan):
 		return s, nil
 	case err == nil:
 		fmt.Fprintf(a.Stderr, "warning: %s is older than the last run, so this is from the trials\n", render.Safe(filepath.Join(dir, summaryFile)))
-	case plan != nil && !errors.Is(err, fs.ErrNotExist):
+	case !errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("%w; analyze writes it again from the trials", err)
 	}
 	run, err := openOne(ctx, path, analyze.Options{})
