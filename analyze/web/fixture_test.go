@@ -130,7 +130,7 @@ func fullDetail() *results.Detail {
 	}
 }
 
-// sample writes three campaigns: "before" and "after", which have the same plan,
+// sample writes three campaigns: "before" and "after", which have the same variants,
 // and one whose every name is awkward.
 func sample(t *testing.T) (root string, before *fixture) {
 	t.Helper()
@@ -139,28 +139,19 @@ func sample(t *testing.T) (root string, before *fixture) {
 	before = newFixture(filepath.Join(root, "before"), models, tasks, 2).write(t)
 	before.put(t, before.trial(0, 0, 0), fullDetail())
 
-	after := newFixture(filepath.Join(root, "after"), models, tasks, 2).write(t)
-	broken := after.trial(1, 2, 1)
+	after := newFixture(filepath.Join(root, "after"), models, tasks, 2)
+	after.plan.Gates = []campaign.Gate{{Name: "the-floor" + hostile, Metric: analyze.PassRate, Filter: "model=large", Min: new(0.8)}}
+	broken := after.write(t).trial(1, 2, 1)
 	broken.Bakeoff.Status, broken.Calibra.Class, broken.Calibra.Error = results.Errored, results.ClassProvider, hostile
 	after.overwrite(t, broken)
-	after.overwrite(t, after.trial(0, 0, 0))
 	check(t, os.WriteFile(filepath.Join(after.dir, "easy", "cut_0.json"), []byte(`{"calibra":`), 0o666))
 
 	newFixture(filepath.Join(root, `odd <b>#?% name`), []string{hostile, "a/b", "A/B"}, []string{hostile, "..", "é ?#*!"}, 1).write(t)
 	return root, before
 }
 
-// summarize adds a gate's result, so that pages have one to show.
 func summarize(c *results.Campaign) (*analyze.Summary, error) {
-	s := analyze.Summarize(c, analyze.Options{})
-	if s.Campaign.Name == "after" {
-		v := &s.Variants[0]
-		s.Verdict, s.Gates = analyze.OutcomeInconclusive, []analyze.GateResult{{
-			Gate: campaign.Gate{Name: "the-floor", Metric: analyze.PassRate, Min: new(0.8)}, Outcome: analyze.OutcomeInconclusive, Reason: hostile,
-			Checks: []analyze.GateCheck{{Variant: v.Label, Value: v.PassRate, CI: v.PassRateCI.TheseTasks, Outcome: analyze.OutcomeInconclusive}},
-		}}
-	}
-	return s, nil
+	return analyze.Summarize(c, analyze.Options{}), nil
 }
 
 func open(t *testing.T, root string) *web.Library {

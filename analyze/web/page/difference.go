@@ -123,6 +123,6 @@ func effectsCard(c *Campaign) card {
 	}
 	return card{
 		ID: "effects", Title: "Effects by dimension", Body: f.html(),
-		Note: "Points of pass rate, over the pairs of variants that differ in nothing else." + more,
+		Note: "Points of pass rate, over the pairs of variants that differ in nothing else. Verdicts come from an adjusted test, not from the intervals." + more,
 	}
 }

@@ -91,18 +91,19 @@ func (p *Page) state(c *Campaign) markup.HTML {
 	return state
 }
 
-// spent returns all that was bought for a campaign or, if it has no ledger, what
-// its trials cost.
+// booked reports whether the campaign's ledger has priced anything.
+func (c *Campaign) booked() bool { return c.Spend.Tokens > c.Spend.Unpriced }
+
+// spent returns all that was bought for a campaign or, if that was not booked,
+// what its trials cost.
 func (c *Campaign) spent() (string, results.Num) {
 	switch cost := results.Of(c.Spend.CostUSD); {
-	case c.Spend.Tokens == 0:
+	case !c.booked():
 		return render.Dollars(c.Totals.CostUSD), c.Totals.CostUSD
-	case c.Spend.Unpriced == 0:
-		return render.Dollars(cost), cost
-	case cost.Value > 0:
-		return "over " + render.Dollars(cost), cost
+	case c.Spend.Unpriced > 0:
+		return "at least " + render.Dollars(cost), cost
 	default:
-		return render.Unknown, results.Num{}
+		return render.Dollars(cost), cost
 	}
 }
 

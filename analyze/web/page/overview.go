@@ -59,7 +59,7 @@ func headlines(c *Campaign) markup.HTML {
 		all = append(all, rateTile("Leader's pass rate", v), tile{label: "Cost per solved task", value: render.Dollars(v.CostPerPassUSD), note: v.Name})
 	}
 	spend := tile{label: "Spend", note: "on these trials"}
-	if spend.value, _ = c.spent(); c.Spend.Tokens > 0 {
+	if spend.value, _ = c.spent(); c.booked() {
 		spend.note = whole(results.Of(c.Spend.Tokens)) + " tokens, over every run"
 	}
 	design := tile{label: "Variants × tasks", value: count(len(c.Variants)) + " × " + count(len(c.Tasks))}
@@ -71,50 +71,6 @@ func headlines(c *Campaign) markup.HTML {
 
 func rateTile(label string, v *analyze.Variant) tile {
 	return tile{label: label, value: render.Percent(v.PassRate), note: percentRange(v.PassRateCI.TheseTasks) + " on these tasks"}
-}
-
-func (p *Page) gatesCard(c *Campaign) card {
-	t := markup.NewTable("Gate", "Requires", "Variant?", ">Value?", ">95% interval?", "Outcome", "Reason?")
-	rows, more := 0, ""
-	for _, g := range c.Gates {
-		format := render.Number
-		if g.Metric == analyze.PassRate {
-			format = render.Percent
-		}
-		name := markup.Cell{Text: g.Name, Class: "name"}
-		if g.Proposed {
-			name.HTML = badge("note", "proposed")
-		}
-		none := markup.Cell{}
-		t.Row(name, markup.Plain(requirement(&g, format)), none, none, none, markup.Cell{HTML: badge(g.Outcome, g.Outcome)}, prose(g.Reason))
-		for _, check := range g.Checks {
-			if rows++; rows > shortList {
-				more = "Only the first " + words.Count(shortList, "check") + " are shown."
-				break
-			}
-			variant := markup.Plain(check.Variant)
-			if i, ok := c.FindVariant(check.Variant); ok {
-				variant = p.variantCell(c, &c.Variants[i])
-			}
-			t.Row(none, none, variant, markup.Figure(check.Value, format), faint(render.Range(check.CI, format)),
-				markup.Cell{HTML: badge(check.Outcome, check.Outcome)}, prose(check.Reason))
-		}
-	}
-	return card{ID: "gates", Title: "Gates", Aside: badge(c.Verdict, "verdict: "+c.Verdict), Body: t.HTML(), Note: more}
-}
-
-func requirement(g *analyze.GateResult, format func(results.Num) string) string {
-	var bounds []string
-	if g.Min != nil {
-		bounds = append(bounds, "≥ "+format(results.Of(*g.Min)))
-	}
-	if g.Max != nil {
-		bounds = append(bounds, "≤ "+format(results.Of(*g.Max)))
-	}
-	if g.NoRegression {
-		bounds = append(bounds, "no worse than the baseline")
-	}
-	return g.Metric + " " + strings.Join(bounds, ", ")
 }
 
 func prose(text string) markup.Cell { return markup.Cell{Text: brief(text), Class: "prose"} }
@@ -166,7 +122,11 @@ func (p *Page) errorsCard(c *Campaign) card {
 	for _, f := range unreadable {
 		files.Add(`<li><code>{}</code> cannot be read: {}</li>`, f.Path, brief(f.Reason))
 	}
-	return card{ID: "errors", Title: "Errors", Body: t.HTML() + wrapList(&files), Note: "These are outside every rate and mean." + more}
+	note := "These are outside every rate and mean."
+	if c.Method.ErrorsFail {
+		note = "This summary counts errored trials as failures in its rates."
+	}
+	return card{ID: "errors", Title: "Errors", Body: t.HTML() + wrapList(&files), Note: note + more}
 }
 
 func setupCard(c *Campaign) card {

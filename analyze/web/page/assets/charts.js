@@ -33,7 +33,7 @@
   }
 
   const axis = (options) => ({
-    font, labelFont: font, stroke: color("--soft"), gap: 2,
+    font, labelFont: font, stroke: color("--soft"), gap: 6,
     grid: { stroke: color("--rule"), width: 1 }, ticks: { show: false }, ...options,
   });
 
@@ -55,10 +55,12 @@
     const y = (rate) => plot.valToPos(rate, "y");
     const [width, height] = [plot.over.clientWidth, plot.over.clientHeight];
     const spots = points.map((p) => ({ ...p, left: plot.valToPos(p.value, "x"), top: y(p.rate), kind: p.front ? " front" : "" }));
-    const taken = spots.map((p) => ({ left: p.left - 6, top: p.top - 6, width: 12, height: 12 }));
+    const taken = [];
     const overlap = (a, b) => a.left < b.left + b.width && b.left < a.left + a.width && a.top < b.top + b.height && b.top < a.top + a.height;
+    // A name keeps clear of the other points, so that it cannot be taken for theirs.
+    const near = (r, p) => overlap(r, { left: p.left - 12, top: p.top - 8, width: 24, height: 16 });
     plot.over.replaceChildren();
-    for (const p of spots.toSorted((a, b) => !a.front - !b.front)) {
+    for (const p of spots.toSorted((a, b) => !a.front - !b.front || a.left - b.left)) {
       const text = `${p.name}\n${p.rateText} for ${p.text}`;
       const tip = element("span", { className: p.left > width / 2 ? "tip left" : "tip" }, text);
       const link = element("a", { className: "point" + p.kind, href: p.href, ariaLabel: text }, tip);
@@ -69,9 +71,10 @@
       plot.over.append(whisker, link, tag);
 
       const w = tag.offsetWidth;
-      const room = (p.front ? [[-w - 6, -18], [7, -18], [9, 3], [-w / 2, -24], [-w - 9, -7]] : [[10, -7], [-w - 10, -7], [7, 4], [-w - 7, 4]])
+      const room = (p.front ? [[-w - 6, -19], [7, -19], [-w / 2, -24], [-12, -24], [9, 3], [-w - 9, -7]] : [[10, -7], [-w - 10, -7], [7, 4], [-w - 7, 4]])
         .map(([dx, dy]) => ({ left: p.left + dx, top: p.top + dy, width: w, height: 14 }))
-        .find((r) => r.left >= 0 && r.left + w <= width + 12 && r.top >= -20 && r.top + 14 <= height && !taken.some((t) => overlap(r, t)));
+        .filter((r) => r.left >= 0 && r.left + w <= width + 12 && r.top >= -20 && r.top + 14 <= height)
+        .find((r) => !taken.some((t) => overlap(r, t)) && !spots.some((other) => other !== p && near(r, other)));
       if (room && (p.front || spots.length <= width / 40)) {
         px(tag, room);
         taken.push(room);
@@ -95,8 +98,8 @@
         y: { range: [Math.floor(Math.min(...rates, 0.9) * 10) / 10, Math.ceil(Math.max(...rates, 0.1) * 10) / 10] },
       },
       axes: [
-        axis({ values: labels(expense.unit), label: expense.axis + (log ? " (log scale)" : ""), size: 28, gap: 7, labelSize: 18, space: 70, ...(log && { splits: decades, filter: (_, ticks) => ticks }) }),
-        axis({ values: (_, ticks) => ticks.map((v) => Math.round(100 * v) + "%"), size: 46, space: 40, incrs: [0.01, 0.02, 0.05, 0.1, 0.2, 0.25, 0.5] }),
+        axis({ values: labels(expense.unit), label: expense.axis + (log ? " (log scale)" : ""), size: 28, labelSize: 18, space: 70, ...(log && { splits: decades, filter: (_, ticks) => ticks }) }),
+        axis({ values: (_, ticks) => ticks.map((v) => Math.round(100 * v) + "%"), size: 50, space: 40, incrs: [0.01, 0.02, 0.05, 0.1, 0.2, 0.25, 0.5] }),
       ],
       series: [{}, { stroke: color("--blue"), width: 1.25, dash: [4, 4], paths: uPlot.paths.stepped({ align: 1 }), points: { show: false } }],
       hooks: { draw: [(plot) => mark(plot, points)] },
@@ -109,7 +112,10 @@
     const { expenses, points } = bakeoff.data(card);
     const buttons = expenses.map(({ name }) => element("button", { type: "button", id: "expense-" + name }, name));
     const show = () => {
-      const index = Math.max(0, expenses.findIndex((e) => e.name === bakeoff.choice("expense")));
+      const unknown = expenses.map((_, i) => points.filter((p) => p.places[i].value === null).length);
+      const chosen = expenses.findIndex((e) => e.name === bakeoff.choice("expense"));
+      const index = chosen >= 0 ? chosen : Math.max(0, unknown.findIndex((n) => points.length - n > 1));
+      card.querySelector("output").textContent = unknown[index] ? `Left out, as their expense is unknown: ${unknown[index]} of ${points.length}.` : "";
       buttons.forEach((button, i) => (button.ariaPressed = i === index));
       tradeoff(card.querySelector(".chart"), points, expenses[index], index);
     };
@@ -134,7 +140,7 @@
       scales: { x: { time: false, range: [first - width / 2, first + width * (totals.length - 0.5)] }, y: { range: [0, Math.max(...totals, 1)] } },
       axes: [
         axis({ values: labels(unit), size: 24, space: 68, grid: { show: false }, ...(unit === "" && { incrs: wholeSteps }) }),
-        axis({ values: labels(""), size: 36, space: 28, incrs: wholeSteps }),
+        axis({ values: labels(""), size: 42, space: 28, incrs: wholeSteps }),
       ],
       series: [{}, bars("--orange"), bars("--blue")],
     }, [totals.map((_, i) => first + i * width), totals, passed]);
