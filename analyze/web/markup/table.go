@@ -3,7 +3,6 @@ package markup
 import (
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/bakeoff/bakeoff/analyze/render"
 	"github.com/bakeoff/bakeoff/results"
@@ -40,11 +39,9 @@ func (c *Cell) blank() bool { return c.HTML == "" && (c.Text == "" || c.Text == 
 
 // A Column heads a table's cells.
 type Column struct {
-	Title string
+	render.Column
 	// Axis is drawn in place of the title, above a column of plots.
-	Axis     HTML
-	Right    bool
-	Optional bool
+	Axis HTML
 }
 
 // A Table is built row by row.
@@ -60,10 +57,8 @@ type Table struct {
 // and "Title?" is left out if it has nothing to show.
 func NewTable(titles ...string) *Table {
 	t := &Table{Columns: make([]Column, len(titles))}
-	for i, title := range titles {
-		c := &t.Columns[i]
-		title, c.Right = strings.CutPrefix(title, ">")
-		c.Title, c.Optional = strings.CutSuffix(title, "?")
+	for i, c := range render.NewTable(titles...).Columns {
+		t.Columns[i].Column = c
 	}
 	return t
 }
