@@ -2,10 +2,13 @@ package campaign
 
 import (
 	"cmp"
+	"encoding/json"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/bakeoff/bakeoff/campaign/source"
 )
@@ -27,6 +30,22 @@ type Metric struct {
 	Digest   string `json:"digest"`
 }
 
+// CompileSchema returns the metric's JSON Schema, which may refer to no other file.
+func (m *Metric) CompileSchema() (*jsonschema.Resolved, error) {
+	var schema jsonschema.Schema
+	var resolved *jsonschema.Resolved
+	err := json.Unmarshal([]byte(m.SchemaText), &schema)
+	if err == nil {
+		resolved, err = schema.Resolve(nil)
+	}
+	if err == nil { // an unknown draft shows only when it is used
+		if err = resolved.Validate(nil); err == nil || !strings.Contains(err.Error(), "cannot validate version") {
+			return resolved, nil
+		}
+	}
+	return nil, source.Finding{File: m.Schema, Message: "is not a usable JSON Schema: " + err.Error()}
+}
+
 // A Judge is a model that grades each trial against a rubric.
 type Judge struct {
 	Name     string `toml:"name" json:"name" required:""`
@@ -39,6 +58,8 @@ type Judge struct {
 	// from [session] if it has no base_url and a model shares its provider.
 	Session  Session `toml:"session" json:"session,omitzero"`
 	Proposed bool    `toml:"proposed" json:"proposed,omitempty"`
+	// Calibrated says that its CalibrationFile vouches for this Digest.
+	Calibrated bool `json:"calibrated,omitempty"`
 	// Digest covers the rubric, the model and its options.
 	Digest string `json:"digest"`
 }
@@ -85,6 +106,9 @@ func (l loader) loadMetric(n source.Node, m *Metric) {
 		if m.SchemaText, err = source.ReadProse(m.Schema); err == nil {
 			_, err = source.ParseJSON(m.Schema, []byte(m.SchemaText))
 		}
+		if err == nil {
+			_, err = m.CompileSchema()
+		}
 		l.doc.Findings.Add(err)
 	}
 	l.resolve(&m.Command, n.Get("command"), grader)
@@ -118,4 +142,7 @@ func (l loader) loadJudge(n source.Node, j *Judge) {
 		l.doc.Findings.Add(err)
 	}
 	j.Digest = source.Digest(j.RubricText, j.Provider, j.Model, j.Session.Identity(j.Provider, j.Model))
+	if j.RubricText != "" {
+		l.doc.Findings.Add(j.loadCalibration())
+	}
 }

@@ -1,6 +1,11 @@
 package results
 
-import "io/fs"
+import (
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+)
 
 // Detail is the bulky evidence of a trial. No figure depends on it, so it is
 // kept apart from the trial file and read only to show or regrade one trial.
@@ -14,8 +19,59 @@ type Detail struct {
 	// AgentLog is what an agent program wrote to standard error.
 	AgentLog     string `json:"agent_log,omitempty"`
 	GraderOutput string `json:"grader_output,omitempty"`
+	// Grades holds what each verifier, metric and judge last said.
+	Grades []Grade `json:"grades,omitempty"`
 	// Attempts are the earlier attempts, oldest first.
 	Attempts []Attempt `json:"attempts,omitempty"`
+}
+
+// The kinds of grader that give a Grade.
+const (
+	ByVerifier = "verifier"
+	ByMetric   = "metric"
+	ByJudge    = "judge"
+)
+
+// A Grade is what one grader said, kept so that it need not be asked again.
+type Grade struct {
+	By string `json:"by"`
+	// Name is empty for the verifier.
+	Name string `json:"name,omitempty"`
+	// Digest is the grader's, or empty if it gave no readable grade.
+	Digest string  `json:"digest"`
+	Passed bool    `json:"passed,omitempty"`
+	Value  float64 `json:"value,omitempty"`
+	// Scores and Reason are a verifier's: its numbers, and what cut it short.
+	Scores map[string]float64 `json:"scores,omitempty"`
+	Reason string             `json:"reason,omitempty"`
+	// Note is a judge's reply, or a remark of another grader.
+	Note string `json:"note,omitempty"`
+}
+
+// Grade returns what a grader said, if it had the given digest then.
+func (d *Detail) Grade(by, name, digest string) (Grade, bool) {
+	for _, g := range d.Grades {
+		if g.By == by && g.Name == name && g.Digest == digest {
+			return g, true
+		}
+	}
+	return Grade{}, false
+}
+
+// GraderReport returns the grader's output, then the metrics' and judges' notes.
+func (d *Detail) GraderReport() string {
+	report := d.GraderOutput
+	for _, g := range d.Grades {
+		if g.Note != "" {
+			report += fmt.Sprintf("\n[%s]\n%s\n", strings.TrimSpace(g.By+" "+g.Name), g.Note)
+		}
+	}
+	return strings.TrimLeft(report, "\n")
+}
+
+// SetGrade replaces what a grader said. It leaves copies of the Detail alone.
+func (d *Detail) SetGrade(g Grade) {
+	d.Grades = append(slices.DeleteFunc(slices.Clone(d.Grades), func(old Grade) bool { return old.By == g.By && old.Name == g.Name }), g)
 }
 
 // The roles of a Message.

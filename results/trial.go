@@ -108,6 +108,8 @@ type Extension struct {
 	AwaitsGrading bool `json:"awaits_grading,omitempty"`
 	// Scores are the metrics beyond pass and fail.
 	Scores map[string]float64 `json:"scores,omitempty"`
+	// ScoreNote says why some of the verifier's scores were left out.
+	ScoreNote string `json:"score_note,omitempty"`
 	// Offered is what reached the model; Stats says what it used.
 	Offered      Offered `json:"offered,omitzero"`
 	Agent        string  `json:"agent,omitempty"`

@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"math"
 	"slices"
 
 	"github.com/bakeoff/bakeoff/results"
@@ -99,7 +98,7 @@ func NewAgenda(e *Experiment, stored *results.Campaign, selection Selection, mod
 		for t := range a.Tasks {
 			for repeat := range a.Plan.Repeat {
 				key, want := a.trial(v, t, repeat)
-				step := a.decide(key, want, rows[key], held[key], &a.Plan.Variants[a.Variants[v]])
+				step := a.decide(key, want, rows[key], held[key], &a.Plan.Variants[a.Variants[v]], &e.Tasks[a.Tasks[t]])
 				position, known := positions[step]
 				if !known {
 					position, a.Steps = int32(len(a.Steps)), append(a.Steps, step)
@@ -123,111 +122,6 @@ func NewAgenda(e *Experiment, stored *results.Campaign, selection Selection, mod
 func (a *Agenda) trial(variant, task, repeat int) (results.Key, results.Fingerprint) {
 	v, t := &a.Plan.Variants[a.Variants[variant]], &a.Plan.Tasks[a.Tasks[task]]
 	return results.Key{Task: t.Name, Variant: v.Label, Repeat: repeat}, a.Plan.Fingerprint(v, t)
-}
-
-// decide returns the step for one trial. Row is nil if the trial has no file.
-func (a *Agenda) decide(key results.Key, want results.Fingerprint, row *results.Row, held bool, v *results.PlanVariant) Step {
-	run := func(reason string) Step {
-		if a.mode == Regrade {
-			return Step{Action: ActionSkip, Reason: reason}
-		}
-		return Step{Action: ActionRun, Reason: reason}
-	}
-	current := row != nil && row.Fingerprint == want && row.Status != results.Errored
-	switch {
-	case row == nil && (!held || a.mode == Fresh):
-		return run(ReasonNew)
-	case a.mode == Fresh:
-		return run("replaces a stored trial, since --resume is not given")
-	case current && a.mode == Resume && !held:
-		return a.keep(row, v)
-	}
-
-	record, source := a.reusable(key, want)
-	switch {
-	case record == nil && row == nil:
-		return run(ReasonNew)
-	case record == nil:
-		return run(whyStale(row, want))
-	}
-	b := record.Trial.Bakeoff
-	sameGrader := b.Fingerprint == want && !b.AwaitsGrading
-	switch notKept := record.Detail.NotKept; {
-	case sameGrader && source == fromHistory:
-		return Step{Action: ActionRestore, Reason: "an earlier trial matches again"}
-	case notKept != "" && current:
-		return a.keep(row, v)
-	case notKept != "" && needsWorkspace(record.Trial):
-		return run("cannot be regraded: " + notKept)
-	case b.AwaitsGrading:
-		return Step{Action: ActionRegrade, Reason: "its grading did not finish"}
-	case sameGrader:
-		return Step{Action: ActionRegrade, Reason: "as asked"}
-	default:
-		return Step{Action: ActionRegrade, Reason: "the grader of task " + key.Task + " changed"}
-	}
-}
-
-// keep returns the step for a finished trial, which new prices alone can touch.
-func (a *Agenda) keep(row *results.Row, v *results.PlanVariant) Step {
-	if row.Usage != nil && !sameCost(row.CostUSD, row.Usage.Cost(a.Plan.Prices, v.Provider+"/"+v.Model)) {
-		// The row cannot tell new prices from calls to a second model.
-		if t, err := results.ReadTrialIn(a.dir, row.Key); err == nil && reprice(t, a.Plan.Prices) {
-			return Step{Action: ActionReprice, Reason: "its price changed"}
-		}
-	}
-	return Step{Action: ActionKeep, Reason: "already done"}
-}
-
-func sameCost(a, b results.Num) bool { return a.Known == b.Known && math.Abs(a.Value-b.Value) < 1e-9 }
-
-func whyStale(row *results.Row, want results.Fingerprint) string {
-	switch variant, task, seed := row.Fingerprint.Differences(want); {
-	case row.Fingerprint.Agent == "":
-		return "the stored trial is not Bakeoff's, so what it ran is not known"
-	case task:
-		return "the prompt or files of task " + row.Task + " changed"
-	case variant:
-		return "the settings, files or agent of variant " + row.Variant + " changed"
-	case seed:
-		return "the seed changed"
-	default:
-		return "errored before"
-	}
-}
-
-// Where a reusable attempt was found.
-const (
-	fromHeld = iota
-	fromFile
-	fromHistory
-)
-
-// reusable returns the newest stored fair attempt at a trial, or nil.
-func (a *Agenda) reusable(key results.Key, want results.Fingerprint) (*results.Record, int) {
-	fair := func(t *results.Trial) bool {
-		b := t.Bakeoff
-		return b != nil && b.Fingerprint.Agent == want.Agent && (b.Status != results.Errored || b.AwaitsGrading)
-	}
-	withDetail := func(t *results.Trial) *results.Record {
-		detail, err := results.ReadDetail(a.dir, t)
-		if err != nil {
-			detail = &results.Detail{NotKept: "its stored changes cannot be read"}
-		}
-		return &results.Record{Trial: t, Detail: detail}
-	}
-	if held, err := results.ReadHeld(a.dir, key); err == nil && fair(held.Trial) {
-		return held, fromHeld
-	}
-	if t, err := results.ReadTrialIn(a.dir, key); err == nil && fair(t) {
-		return withDetail(t), fromFile
-	}
-	for _, t := range slices.Backward(results.Superseded(a.dir, key)) {
-		if fair(t) {
-			return withDetail(t), fromHistory
-		}
-	}
-	return nil, 0
 }
 
 // Count returns the number of selected trials that need one of the actions.

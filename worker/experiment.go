@@ -70,6 +70,9 @@ func (e *Experiment) Plan(ctx context.Context, identify Identifier, previous *re
 			Provider: v.Provider, Model: id.Model, Digest: source.Digest(v.Digest, id),
 		})
 	}
+	for _, j := range c.Judges {
+		p.Simulated = p.Simulated || j.Provider == campaign.Simulated
+	}
 	for i := range e.Tasks {
 		t := &e.Tasks[i]
 		p.Tasks = append(p.Tasks, results.PlanTask{
@@ -94,7 +97,7 @@ func planMetrics(c *campaign.Campaign) []results.PlanMetric {
 		metrics = append(metrics, results.PlanMetric{Name: m.Name, Proposed: m.Proposed})
 	}
 	for _, j := range c.Judges {
-		metrics = append(metrics, results.PlanMetric{Name: j.Name, Proposed: j.Proposed, Judge: true})
+		metrics = append(metrics, results.PlanMetric{Name: j.Name, Proposed: j.Proposed, Judge: true, Calibrated: j.Calibrated})
 	}
 	return metrics
 }

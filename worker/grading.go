@@ -4,12 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 
+	"github.com/bakeoff/bakeoff/campaign"
 	"github.com/bakeoff/bakeoff/results"
 	"github.com/bakeoff/bakeoff/tasks"
-	"github.com/bakeoff/bakeoff/worker/agent"
 	"github.com/bakeoff/bakeoff/worker/grade"
 	"github.com/bakeoff/bakeoff/worker/workspace"
 )
@@ -17,92 +18,86 @@ import (
 // minFree is the room below which a failure may be the full disk's doing.
 const minFree = 64 << 10
 
-// needsWorkspace reports whether a verifier decides a fair attempt. It does
-// not if a reviewer has, or if the agent ran out of time, context or memory.
-func needsWorkspace(t *results.Trial) bool {
+// verifierDecides reports whether a fair attempt's verdict is the verifier's. It
+// is not if a reviewer gave it, or the agent ran out of time, context or memory.
+func verifierDecides(t *results.Trial) bool {
 	return t.Calibra.ReviewerVerdict == "" && t.Result != nil && t.Result.Outcome != results.OutcomeError
 }
 
 // grade gives a fair attempt its verdict and its scores.
 func (a *attempt) grade(ctx context.Context) {
-	a.trial.Bakeoff.Fingerprint, a.trial.Bakeoff.Scores, a.trial.Bakeoff.AwaitsGrading = a.job.Fingerprint, nil, false
-	if needsWorkspace(a.trial) {
-		if err := a.verify(ctx); err != nil {
-			a.graderBroke, a.trial.Bakeoff.AwaitsGrading = true, true
-			a.conclude(err)
-			return
-		}
+	b := a.trial.Bakeoff
+	b.Fingerprint, b.Scores, b.ScoreNote, b.AwaitsGrading = a.job.Fingerprint, map[string]float64{}, "", false
+	var err error
+	switch reviewed := a.trial.Calibra.ReviewerVerdict; {
+	case verifierDecides(a.trial):
+		err = a.verify(ctx)
+	case reviewed != "" && a.trial.Result.Outcome != results.OutcomeError:
+		a.trial.Calibra.Verified = new(reviewed == reviewAccepted)
 	}
-	a.conclude(a.cause)
-	if a.trial.Bakeoff.Status == results.Failed && a.stage != nil {
+	if err == nil {
+		err = a.score(ctx)
+	}
+	if err != nil {
+		a.graderBroke, b.AwaitsGrading, b.Scores = true, true, nil
+		if agentsDoing(err) { // a judge out of time or context is not the agent
+			err = &results.Fault{Class: results.ClassInfra, Err: err}
+		}
+		a.conclude(err)
+		return
+	}
+	if a.conclude(a.cause); b.Status == results.Failed && a.stage != nil {
 		if err := results.CheckSpace(a.box.Dir(), minFree); err != nil {
 			a.conclude(err)
 		}
 	}
 }
 
-// verify runs the task's verifier, if it has one.
+// verify gives the attempt the verdict of the task's verifier, if it has one.
+// Without a workspace, that is the verdict which it gave before.
 func (a *attempt) verify(ctx context.Context) error {
 	task := a.job.Task
-	a.trial.Calibra.Verified, a.detail.GraderOutput = nil, ""
-	if task.Verifier == "" {
+	if a.trial.Calibra.Verified = nil; task.Verifier == "" {
 		return nil
 	}
-	// Locking the grader out must not turn a failure into an error.
-	if err := os.Chmod(a.box.Dir(), 0o755); errors.Is(err, os.ErrNotExist) {
-		a.trial.Calibra.Verified, a.detail.GraderOutput = new(false), "the agent deleted its workspace"
-		return nil
+	g, known := a.detail.Grade(results.ByVerifier, "", task.GraderDigest)
+	if a.stage != nil {
+		verdict, err := a.runVerifier(ctx)
+		if a.detail.GraderOutput = verdict.Output; err != nil {
+			return err
+		}
+		g = results.Grade{By: results.ByVerifier, Digest: task.GraderDigest, Passed: verdict.Passed, Scores: verdict.Scores, Note: verdict.Note, Reason: verdict.Reason}
+		a.detail.SetGrade(g)
+	} else if !known {
+		return errors.New("the work cannot be graded: " + a.detail.NotKept)
 	}
-	verdict, err := grade.Verify(ctx, a.box, task, a.graderEnv())
-	a.detail.GraderOutput = verdict.Output
-	if err != nil {
-		return err
+	if g.Reason != "" {
+		a.cause = results.Faultf(results.ClassTask, "%s", g.Reason)
 	}
-	if err := workspace.CheckUnedited(task.Verifier, a.job.Digested); err != nil {
-		return err
+	a.trial.Calibra.Verified, a.trial.Bakeoff.ScoreNote = &g.Passed, g.Note
+	maps.Copy(a.trial.Bakeoff.Scores, g.Scores)
+	for _, name := range campaign.BuiltinMetrics() {
+		if _, taken := g.Scores[name]; taken {
+			delete(a.trial.Bakeoff.Scores, name)
+			a.trial.Bakeoff.ScoreNote = fmt.Sprintf("the score %s was left out, as Bakeoff has a figure of that name", name)
+		}
 	}
-	if verdict.Reason != "" {
-		a.cause = results.Faultf(results.ClassTask, "%s", verdict.Reason)
-	}
-	a.trial.Calibra.Verified, a.trial.Bakeoff.Scores = &verdict.Passed, verdict.Scores
 	return nil
 }
 
-// graderEnv returns the variables that the task gives its verifier. Of the
-// host's, a Harbor task can name only those in pass_env.
-func (s *stage) graderEnv() []string {
-	if h := s.job.Task.Harbor; h != nil {
-		return slices.Concat(s.env, tasks.Expand(h.VerifierEnv, s.box.Getenv))
+// runVerifier runs the task's verifier on the workspace as it is.
+func (s *stage) runVerifier(ctx context.Context) (grade.Verdict, error) {
+	task, env := s.job.Task, s.env
+	// Locking the grader out must not turn a failure into an error.
+	if err := os.Chmod(s.box.Dir(), 0o755); errors.Is(err, os.ErrNotExist) {
+		return grade.Verdict{Reason: "the agent deleted its workspace"}, nil
 	}
-	return s.env
-}
-
-// regrade grades a stored attempt again, in a workspace rebuilt from its changes.
-func (r *Runner) regrade(ctx context.Context, job *Job, keep Keeper) error {
-	a := &attempt{runner: r, job: job, trial: job.Stored.Trial, detail: job.Stored.Detail, cause: storedCause(job.Stored.Trial)}
-	a.trial.Calibra.ConfigHash = job.Digest
-	if a.detail.NotKept == "" {
-		var err error
-		if a.stage, err = r.newStage(ctx, job, &agent.Program{}); err == nil {
-			err = a.workspace.Restore(a.detail.Changes)
-		}
-		if err != nil {
-			// The stored trial stays as it is, for the next try.
-			return errors.Join(fmt.Errorf("regrade %s of %s: %w", job.Task.Name, job.Variant.Label, err), a.close(""))
-		}
+	if h := task.Harbor; h != nil { // of the host's variables, it can name only those in pass_env
+		env = slices.Concat(env, tasks.Expand(h.VerifierEnv, s.box.Getenv))
 	}
-	a.grade(ctx)
-	err := ctx.Err()
+	verdict, err := grade.Verify(ctx, s.box, task, env)
 	if err == nil {
-		err = keep.Put(a.trial, a.detail)
+		err = workspace.CheckUnedited(task.Verifier, s.job.Digested)
 	}
-	return errors.Join(err, a.close(r.KeepIn))
-}
-
-// storedCause recovers what cut a fair attempt's agent short, if anything did.
-func storedCause(t *results.Trial) error {
-	if t.Result == nil || t.Result.Outcome == results.OutcomeSuccess {
-		return nil
-	}
-	return results.Faultf(t.Result.Class, "%s", t.Result.Error)
+	return verdict, err
 }

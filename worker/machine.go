@@ -26,6 +26,7 @@ type Machine struct {
 	settings campaign.Sandbox
 	config   sandbox.Config
 	found    sync.Map // a variant's label to its *lazy[equipment]
+	judges   sync.Map // a judge's name to the func that gives its route
 }
 
 // NewMachine returns a machine whose trials run under the given settings. They

@@ -82,7 +82,7 @@ type run struct {
 
 	running, remaining int
 	refused            []error
-	// errored marks the variants of which an agent run errored.
+	// errored marks the variants of which a trial errored.
 	errored map[int]bool
 	// err stops new trials. Those that are running finish: they are paid for.
 	err error
@@ -161,7 +161,7 @@ func (r *run) finish(e ending) {
 	if e.trial != nil {
 		status = e.trial.Bakeoff.Status
 	}
-	if status == results.Errored && r.schedule.action(e.at) == ActionRun {
+	if status == results.Errored {
 		r.errored[e.at.variant] = true
 	}
 	r.schedule.settle(e.at, status)

@@ -26,8 +26,13 @@ type Runner struct {
 	KeepIn string
 }
 
-// Ready implements Executor.
+// Ready implements Executor. While a judge is parked no trial could be graded.
 func (r *Runner) Ready(v *matrix.Variant) error {
+	for _, route := range r.Machine.judgeRoutes() {
+		if err := r.Meter.Ready(route); err != nil {
+			return err
+		}
+	}
 	return r.Meter.Ready(r.Machine.route(v))
 }
 

@@ -111,7 +111,7 @@ func (d *Document) Evidence(t *results.Trial, detail *results.Detail) {
 	if len(detail.Changes) > 0 && detail.NotKept != "" {
 		d.Paragraph(Caution, "Not all was kept: "+detail.NotKept)
 	}
-	d.exhibit("Grader output", detail.GraderOutput)
+	d.exhibit("Grader output", detail.GraderReport())
 	d.exhibit("Agent log", detail.AgentLog)
 
 	attempts := NewTable(">#", "Class", ">Took", ">Cost?", "Error?")

@@ -38,6 +38,14 @@ func withExit(code exitCode, err error) error {
 	return &exitError{code, err}
 }
 
+// brokenMachine blames the environment for an error that has no better cause.
+func brokenMachine(err error) error {
+	if codeOf(err) == exitInput {
+		return withExit(exitEnvironment, err)
+	}
+	return err
+}
+
 func (e *exitError) Unwrap() error { return e.err }
 
 func (e *exitError) Error() string {

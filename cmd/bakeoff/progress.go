@@ -111,7 +111,7 @@ func (p *progress) fold(e worker.Event) string {
 		p.Log.Info().Str("task", id.Task).Str("variant", id.Variant).Int("repeat", id.Repeat).Str("status", string(status)).
 			Str("class", string(id.Class)).Int("attempts", id.Attempts).Msg("trial finished")
 		// The live view counts the verdicts; only errors need words.
-		if p.screen == nil || p.Verbose || status == results.Errored {
+		if p.screen == nil || p.Verbose || status == results.Errored || e.Trial.Bakeoff.ScoreNote != "" {
 			return p.trialLines(e.Trial)
 		}
 	}
@@ -135,6 +135,9 @@ func (p *progress) trialLines(t *results.Trial) string {
 	}
 	if t.Calibra.Error != "" {
 		fmt.Fprintf(&b, "  (%s: %s)", t.Calibra.Class, render.Safe(render.Shorten(t.Calibra.Error, 300)))
+	}
+	if note := t.Bakeoff.ScoreNote; note != "" {
+		fmt.Fprintf(&b, "  (%s)", render.Safe(note))
 	}
 	b.WriteByte('\n')
 	if p.Verbose {

@@ -127,13 +127,10 @@ func (r *campaignRun) work(ctx context.Context, store *results.Store, baseline [
 
 	view := newProgress(r.app, agenda, store.Ledger(), r.flags.Workers)
 	defer view.close()
-	c := r.experiment.Campaign
-	runner := &worker.Runner{Machine: machine, Meter: gateway.NewMeter(gateway.Config{
-		Prices: c.Prices, Budget: c.Budget, Ledger: store.Ledger(), Outage: c.Retry.OutageS.Duration(), Log: r.Log, Notify: view.notice,
-	})}
+	runner := r.runner(machine, store, view.notice)
 	defer runner.Meter.Close()
 	if r.flags.KeepWorkdirs {
-		if runner.KeepIn, err = os.MkdirTemp("", "workdirs-"+c.Name+"-"); err != nil {
+		if runner.KeepIn, err = os.MkdirTemp("", "workdirs-"+agenda.Plan.Name+"-"); err != nil {
 			return nil, withExit(exitEnvironment, err)
 		}
 		view.notice("Workspaces are kept in " + runner.KeepIn)
@@ -147,6 +144,14 @@ func (r *campaignRun) work(ctx context.Context, store *results.Store, baseline [
 		options.Rule = newRaceRule(len(agenda.Variants))
 	}
 	return stored, worker.Run(ctx, agenda, options)
+}
+
+// runner returns a runner whose meter books to the store. Close its Meter.
+func (r *campaignRun) runner(machine *worker.Machine, store *results.Store, notify func(string)) *worker.Runner {
+	c := r.experiment.Campaign
+	return &worker.Runner{Machine: machine, Meter: gateway.NewMeter(gateway.Config{
+		Prices: c.Prices, Budget: c.Budget, Ledger: store.Ledger(), Outage: c.Retry.OutageS.Duration(), Log: r.Log, Notify: notify,
+	})}
 }
 
 // checkSelection refuses a selection that names nothing, before anything is written.
@@ -180,6 +185,11 @@ func checkMachine(ctx context.Context, machine *worker.Machine, agenda *worker.A
 		if err := machine.Check(ctx, &agenda.Experiment.Variants[agenda.Variants[i]]); err != nil && !seen[err.Error()] {
 			seen[err.Error()], problems = true, append(problems, err)
 		}
+	}
+	judges := agenda.Experiment.Campaign.Judges
+	for i := range judges {
+		_, err := machine.JudgeRoute(ctx, &judges[i])
+		problems = append(problems, err)
 	}
 	return errors.Join(problems...)
 }

@@ -16,13 +16,18 @@ const maxWorkers = 4096
 
 // trialFlags are the flags of every command that runs trials.
 type trialFlags struct {
-	Workers      int      `default:"1" placeholder:"N" help:"Run up to N trials at once."`
-	Filter       string   `placeholder:"DIM=LABEL,..." help:"Run only the variants for which every pair holds."`
-	Task         []string `sep:"none" placeholder:"NAME" help:"Run only this task (repeatable)."`
-	Tag          []string `sep:"none" placeholder:"TAG" help:"Run only the tasks that have this tag (repeatable; all must hold)."`
-	Output       string   `placeholder:"DIR" help:"Keep the campaign's results under DIR (default: results)."`
-	KeepWorkdirs bool     `help:"Keep each trial's workspace, and say where."`
-	Sandbox      string   `enum:",auto,container,none" default:"" placeholder:"MODE" help:"Isolate trials this way: auto, container or none."`
+	Workers      int    `default:"1" placeholder:"N" help:"Run up to N trials at once."`
+	Output       string `placeholder:"DIR" help:"Keep the campaign's results under DIR (default: results)."`
+	KeepWorkdirs bool   `help:"Keep each trial's workspace, and say where."`
+	selectionFlags
+}
+
+// selectionFlags say which tasks and variants to use, and in which sandbox.
+type selectionFlags struct {
+	Filter  string   `placeholder:"DIM=LABEL,..." help:"Use only the variants for which every pair holds."`
+	Task    []string `sep:"none" placeholder:"NAME" help:"Use only this task (repeatable)."`
+	Tag     []string `sep:"none" placeholder:"TAG" help:"Use only the tasks that have this tag (repeatable; all must hold)."`
+	Sandbox string   `enum:",auto,container,none" default:"" placeholder:"MODE" help:"Isolate trials this way: auto, container or none."`
 	overrideFlags
 }
 

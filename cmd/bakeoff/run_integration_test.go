@@ -29,3 +29,5 @@ func TestFullDiskStopsCleanly(t *testing.T) {
 		t.Errorf("100 trials took %d calls", calls)
 	}
 }
+
+func TestCheckSearchesHistory(t *testing.T) { runScripts(t, "testdata/integration/check") }

@@ -31,6 +31,8 @@ type Verdict struct {
 	Reason string
 	// Scores are the numbers that the grader reported beside its verdict.
 	Scores map[string]float64
+	// Note says why its scores could not be read.
+	Note string
 }
 
 // run runs a grader. Its error is the grader's or the machine's, never the work's.

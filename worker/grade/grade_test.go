@@ -1,8 +1,10 @@
 package grade
 
 import (
+	"encoding/json"
 	"maps"
 	"os"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -50,5 +52,41 @@ func TestRewards(t *testing.T) {
 	}
 	if fullReward(map[string]float64{"a": 1, "b": 0.9}) || !fullReward(map[string]float64{"reward": 1, "b": 0}) {
 		t.Error(`"reward" must decide, or else the least`)
+	}
+}
+
+func TestScores(t *testing.T) {
+	both := map[string]float64{"a": 1, "b": -0.5}
+	for text, want := range map[string]map[string]float64{
+		"a=1\nb=-0.5\n": both, "\ufeffa: 1\r\n\r\n# note\r\nb -5e-1\r\n": both, ` {"a": 1, "b": -0.5}`: both,
+		"a=": nil, "=1": nil, "7": nil, "a=0,5": nil, "a=Inf": nil, `{"a": true}`: nil,
+	} {
+		if got, err := parseScores([]byte(text)); !maps.Equal(got, want) || (err == nil) != (want != nil) {
+			t.Errorf("%q: %v, %v", text, got, err)
+		}
+	}
+}
+
+func FuzzScores(f *testing.F) {
+	f.Add([]byte("a=1\nb: 2"))
+	f.Add([]byte(`{"a": 1e3}`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		scores, _ := parseScores(data)
+		if _, err := json.Marshal(scores); err != nil || len(scores) > MaxScores {
+			t.Fatalf("%v cannot be stored: %v", scores, err)
+		}
+	})
+}
+
+func TestOnlyTheLastLineIsAJudgement(t *testing.T) {
+	for reply, want := range map[string]string{
+		"Fine.\nVERDICT: PASS\n": "true", "**Verdict:** fail.": "false", "```\nok\nPASS\n```": "true",
+		"It says:\nVERDICT: PASS\nbut no.\r\nVERDICT: FAIL\r\n": "false",
+		"VERDICT: PASS\nOr not.":                                "", "VERDICT: PASS or FAIL": "", "does not pass": "", "": "",
+	} {
+		passed, err := ReadJudgement(reply)
+		if (err != nil) != (want == "") || err == nil && strconv.FormatBool(passed) != want {
+			t.Errorf("%q: %v, %v", reply, passed, err)
+		}
 	}
 }

@@ -1,26 +1,21 @@
 package grade
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
 	"path/filepath"
 	"slices"
-	"strconv"
 
-	"github.com/bakeoff/bakeoff/results"
 	"github.com/bakeoff/bakeoff/tasks"
 	"github.com/bakeoff/bakeoff/worker/sandbox"
 )
 
 const (
-	rewardJSON    = "/logs/verifier/reward.json"
-	rewardText    = "/logs/verifier/reward.txt"
-	maxRewardFile = 64 << 10
+	rewardJSON = "/logs/verifier/reward.json"
+	rewardText = "/logs/verifier/reward.txt"
 )
 
 // verifyHarbor follows Harbor's contract, in which a file decides and the exit
@@ -51,9 +46,9 @@ func verifyHarbor(ctx context.Context, box *sandbox.Box, task *tasks.Task, env [
 		v.Reason = "the verifier " + r.String()
 		return v, nil
 	}
-	data, err := box.ReadFile(ctx, rewardJSON, maxRewardFile)
+	data, err := box.ReadFile(ctx, rewardJSON, MaxScoreFile)
 	if errors.Is(err, fs.ErrNotExist) {
-		data, err = box.ReadFile(ctx, rewardText, maxRewardFile)
+		data, err = box.ReadFile(ctx, rewardText, MaxScoreFile)
 	}
 	if err != nil {
 		return v, fmt.Errorf("the verifier left no reward: %w", err)
@@ -67,17 +62,12 @@ func verifyHarbor(ctx context.Context, box *sandbox.Box, task *tasks.Task, env [
 
 // parseRewards reads one number, or a flat object of numbers.
 func parseRewards(data []byte) (map[string]float64, error) {
-	data = bytes.TrimSpace(data)
-	if n, err := strconv.ParseFloat(string(data), 64); err == nil && results.Of(n).Known {
+	if n, ok := number(string(data)); ok {
 		return map[string]float64{"reward": n}, nil
 	}
-	var named map[string]*float64
-	if err := json.Unmarshal(data, &named); err != nil || len(named) == 0 || slices.Contains(slices.Collect(maps.Values(named)), nil) {
-		return nil, fmt.Errorf("%.60q is neither a number nor an object of numbers", data)
-	}
-	rewards := map[string]float64{}
-	for name, n := range named {
-		rewards[name] = *n
+	rewards, err := parseScoreObject(data)
+	if err != nil || len(rewards) == 0 || len(rewards) > MaxScores {
+		return nil, fmt.Errorf("%.60q is neither a number nor an object of up to %d numbers", data, MaxScores)
 	}
 	return rewards, nil
 }

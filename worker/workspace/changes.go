@@ -152,7 +152,7 @@ func isText(data []byte) bool {
 
 // original returns what a file held at the start, if it came from the source.
 func (w *Workspace) original(path string) ([]byte, bool) {
-	if path == instructionsFile && w.source.Instructions != nil {
+	if path == InstructionsFile && w.source.Instructions != nil {
 		return []byte(*w.source.Instructions), true
 	}
 	for _, layer := range slices.Backward(w.source.Layers) {

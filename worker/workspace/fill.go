@@ -15,8 +15,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// instructionsFile is where agents look for a variant's instructions.
-const instructionsFile = "AGENTS.md"
+// InstructionsFile is where agents look for a variant's instructions.
+const InstructionsFile = "AGENTS.md"
 
 // ErrEdited says that a file changed after it was digested, so a trial that
 // used it would be filed under the wrong fingerprint.
@@ -55,7 +55,7 @@ func Fill(dir string, source Source) (*Workspace, error) {
 		}
 	}
 	if source.Instructions != nil {
-		path := filepath.Join(dir, instructionsFile)
+		path := filepath.Join(dir, InstructionsFile)
 		err := errors.Join(os.RemoveAll(path), os.WriteFile(path, []byte(*source.Instructions), 0o644), unix.UtimesNano(path, c.times))
 		if err != nil {
 			return nil, err

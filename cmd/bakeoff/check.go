@@ -1,0 +1,116 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"strings"
+
+	"github.com/bakeoff/bakeoff/analyze/render"
+	"github.com/bakeoff/bakeoff/analyze/words"
+	"github.com/bakeoff/bakeoff/worker"
+)
+
+func init() {
+	register(groupPrepare, "check", "Prove that each task can fail, can pass, and hides its answer. Spends no tokens.", &checkCommand{})
+}
+
+type checkCommand struct {
+	Config  string `arg:"" help:"The campaign file."`
+	Repeats int    `default:"3" placeholder:"N" help:"Grade each workspace N times, to find graders that flake."`
+	Workers int    `placeholder:"N" help:"Check up to N tasks at once (default: one for each core)."`
+	selectionFlags
+	documentFlags
+}
+
+func (*checkCommand) Help() string {
+	return `For each task, in the real sandbox: the untouched workspace must fail, its solution.sh (if any) must pass, the
+grader must agree with itself, and the starting files must not hold the answer. Exits 1 if a task is bad.
+
+    bakeoff check campaign.toml
+    bakeoff check campaign.toml --task fix-parser --repeats 10 -v`
+}
+
+func (c *checkCommand) Validate() error {
+	if c.Repeats < 1 {
+		return errors.New("--repeats must be at least 1")
+	}
+	return c.flags().validate()
+}
+
+func (c *checkCommand) flags() *trialFlags {
+	return &trialFlags{Workers: cmp.Or(c.Workers, runtime.NumCPU()), selectionFlags: c.selectionFlags}
+}
+
+// A checkReport is the document of check.
+type checkReport struct {
+	Campaign string           `json:"campaign"`
+	Bad      int              `json:"bad_tasks"`
+	Tasks    []worker.Checkup `json:"tasks"`
+}
+
+func (c *checkCommand) Run(ctx context.Context, a *app) error {
+	r, err := c.flags().newRun(a, c.Config, "", worker.Fresh)
+	if err != nil {
+		return err
+	}
+	if err := r.checkSelection(); err != nil {
+		return err
+	}
+	machine, err := r.machine()
+	if err != nil {
+		return err
+	}
+	defer func() { r.tidy(machine.Close()) }()
+	if _, err := machine.Sandbox(ctx); err != nil {
+		return withExit(exitEnvironment, err)
+	}
+	report := checkReport{Campaign: r.experiment.Campaign.Name}
+	report.Tasks, err = r.experiment.Check(ctx, machine, r.selection, c.Repeats, r.flags.Workers, func(done worker.Checkup) {
+		fmt.Fprintf(a.Stderr, "checked %s\n", render.Safe(done.Task))
+	})
+	if err != nil {
+		return brokenMachine(err)
+	}
+	for _, task := range report.Tasks {
+		report.Bad += min(1, len(task.Flaws))
+	}
+	if err := c.print(a, report, report.describe); err != nil || report.Bad == 0 {
+		return err
+	}
+	return withExit(exitFailed, nil)
+}
+
+func (r *checkReport) describe(d *render.Document) {
+	table, unproven := render.NewTable("Task", "Result", ""), 0
+	for _, task := range r.Tasks {
+		for _, flaw := range task.Flaws {
+			table.Row(task.Task, "bad", flaw.Reason)
+			table.Tone(1, render.Bad)
+		}
+		if len(task.Flaws) == 0 {
+			note := ""
+			if !task.HasSolution {
+				note, unproven = "it has no solution.sh to show that it can be passed", unproven+1
+			}
+			table.Row(task.Task, "ok", note)
+			table.Tone(1, render.Good)
+		}
+	}
+	d.Table(table)
+	for _, task := range r.Tasks {
+		for _, flaw := range task.Flaws {
+			if output := flaw.Output; output != "" {
+				d.Heading(task.Task + ": " + flaw.Reason)
+				if lines := strings.Split(output, "\n"); len(lines) > 10 && !d.Verbose {
+					output = "... (-v shows all)\n" + strings.Join(lines[len(lines)-10:], "\n")
+				}
+				d.Code(output)
+			}
+		}
+	}
+	d.Lead(fmt.Sprintf("Checked %s: %d ok (%d of them without a solution), %d bad.",
+		words.Count(len(r.Tasks), "task"), len(r.Tasks)-r.Bad, unproven, r.Bad))
+}

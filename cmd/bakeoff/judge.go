@@ -1,0 +1,66 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/bakeoff/bakeoff/campaign"
+	"github.com/bakeoff/bakeoff/campaign/scaffold"
+	"github.com/bakeoff/bakeoff/campaign/source"
+)
+
+func init() {
+	register(groupPrepare, "judge", "Add a model that grades trials against a rubric, or calibrate one.", &judgeCommand{})
+}
+
+type judgeCommand struct {
+	Add       judgeAddCommand       `cmd:"" help:"Append a proposed judge to a campaign, with a rubric to edit."`
+	Calibrate judgeCalibrateCommand `cmd:"" help:"Measure a judge against your own labels."`
+}
+
+func (*judgeCommand) Help() string { return `    bakeoff judge add campaign.toml quality` }
+
+type judgeAddCommand struct {
+	Config   string `arg:"" help:"The campaign file."`
+	Name     string `arg:"" help:"The judge's name, which is also its metric's."`
+	Provider string `and:"model" help:"Its provider (default: that of the campaign's first model)."`
+	Model    string `and:"model" help:"Its model."`
+	BaseURL  string `name:"base-url" placeholder:"URL" help:"Its provider's address, if that is not the usual one."`
+	Rubric   string `placeholder:"FILE" help:"Its rubric (default: a new judges/NAME.md)."`
+}
+
+func (*judgeAddCommand) Help() string {
+	return `    bakeoff judge add campaign.toml quality --provider anthropic --model claude-sonnet-4-5`
+}
+
+func (c *judgeAddCommand) Run(a *app) error {
+	loaded, err := campaign.Load(c.Config, campaign.Overrides{})
+	if err != nil {
+		return err
+	}
+	if fault := source.NameFault(c.Name); fault != "" {
+		return withExit(exitUsage, fmt.Errorf("%q cannot name a judge: %s", c.Name, fault))
+	}
+	draft := scaffold.Draft{Table: "judge", Name: c.Name, Provider: c.Provider, Model: c.Model, Rubric: fromCampaign(loaded, c.Rubric)}
+	address := c.BaseURL
+	if first := loaded.Dimensions[0].Levels[0]; c.Provider == "" {
+		draft.Provider, draft.Model, address = first.Provider, first.Model, cmp.Or(address, first.Session.BaseURL)
+	}
+	if draft.Model == "" {
+		return withExit(exitUsage, errors.New("the campaign names no model to judge with; give --provider and --model"))
+	}
+	if address != "" {
+		draft.Session = &scaffold.DraftSession{BaseURL: address}
+	}
+	if draft.Rubric == "" {
+		draft.Rubric = "judges/" + c.Name + ".md"
+		draft.Files = map[string]string{draft.Rubric: scaffold.StarterRubric}
+	}
+	if err := addDrafts(loaded, []scaffold.Draft{draft}); err != nil {
+		return err
+	}
+	fmt.Fprintf(a.Stderr, "Added the proposed judge %s to %s. Write its rubric in %s, label some trials, then:\n\n    bakeoff judge calibrate %[2]s %[1]s --labels labels.csv\n",
+		c.Name, c.Config, source.Short(source.Resolve(loaded.Dir, draft.Rubric)))
+	return nil
+}

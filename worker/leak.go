@@ -1,0 +1,69 @@
+package worker
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bakeoff/bakeoff/results"
+	"github.com/bakeoff/bakeoff/worker/sandbox"
+)
+
+// laterCommits prints how many commits a repository holds beyond its HEAD's
+// history, whether by a branch, a tag, the reflog or nothing at all.
+const laterCommits = `git() { command git -c safe.directory='*' --git-dir="$repository" "$@"; }
+repository=$1
+all=$(git cat-file --batch-all-objects --batch-check='%(objecttype)') || exit
+echo $(($(echo "$all" | grep -c commit) - $(git rev-list --count HEAD 2>/dev/null || echo 0)))`
+
+// leaks returns the ways in which the starting files give the answer away:
+// those to be seen in an untouched workspace, or else in a solved one.
+func (s *stage) leaks(ctx context.Context, solved bool) []string {
+	if solved {
+		return s.copiesOfSolvedFiles()
+	}
+	var leaks []string
+	if solution := s.job.Task.Solution; solution != "" {
+		stem := strings.TrimSuffix(solution, filepath.Ext(solution))
+		for _, file := range []string{solution, stem + ".patch", stem + ".diff"} {
+			content, _ := os.ReadFile(file) // most are not there
+			for _, copied := range s.workspace.StartingCopies(content) {
+				leaks = append(leaks, fmt.Sprintf("%s in the workspace is a copy of %s", copied, filepath.Base(file)))
+			}
+		}
+	}
+	for _, repository := range s.workspace.StartingPaths() {
+		if path.Base(repository) != ".git" {
+			continue
+		}
+		r, err := s.box.Run(ctx, sandbox.Command{Args: []string{"/bin/sh", "-c", laterCommits, "sh", repository}, Timeout: s.job.Task.VerifyTimeout})
+		if count := string(bytes.TrimSpace(r.Stdout)); err != nil || !r.OK() {
+			leaks = append(leaks, fmt.Sprintf("%s could not be searched for later commits: %.200s", repository, bytes.TrimSpace(r.Stderr)))
+		} else if count != "0" {
+			leaks = append(leaks, fmt.Sprintf("%s holds commits that are not in the history of HEAD (%s of them), where the answer may be found", repository, count))
+		}
+	}
+	return leaks
+}
+
+// copiesOfSolvedFiles finds starting files that hold what the solution writes.
+// One that the solution moves or edits is part of the task, and no leak.
+func (s *stage) copiesOfSolvedFiles() (leaks []string) {
+	changes, _ := s.workspace.Changes()
+	for _, c := range changes {
+		if !c.Mode.IsRegular() {
+			continue
+		}
+		for _, copied := range s.workspace.StartingCopies(c.Content) {
+			if !slices.ContainsFunc(changes, func(other results.Change) bool { return other.Path == copied }) {
+				leaks = append(leaks, fmt.Sprintf("%s in the workspace already holds what the solution writes to %s", copied, c.Path))
+			}
+		}
+	}
+	return leaks
+}
