@@ -48,9 +48,8 @@ func tryMined(ctx context.Context, boxes *sandbox.Sandbox, task *tasks.Task, sol
 	}
 	env := task.Environ(box.Getenv)
 	if solved {
-		r, err := box.Run(ctx, sandbox.Command{Args: []string{task.Solution}, Env: env, Reveal: []sandbox.Mount{{Path: task.Dir}}, Timeout: task.VerifyTimeout, Combined: true})
-		if err != nil || !r.OK() {
-			return mine.Outcome{Output: string(r.Stdout)}, err
+		if output, err := grade.Solve(ctx, box, task, env, task.VerifyTimeout); err != nil {
+			return mine.Outcome{Output: output + err.Error()}, nil // it costs only this candidate
 		}
 	}
 	start := time.Now()
