@@ -25,4 +25,4 @@ ci:
 
 # Run the benchmark; docs/performance.md has its flags.
 bench *args:
-    go run ./cmd/bench {{ args }}
+    CGO_ENABLED=0 go run ./cmd/bench {{ args }}

@@ -1,0 +1,104 @@
+package main
+
+import (
+	"slices"
+	"time"
+)
+
+func readRows() []row {
+	gate := func(name string, c func(*lab, store) command) row {
+		return row{name: name, size: 50_000, unit: "trials", target: target{wall: time.Second}, run: onStore(c)}
+	}
+	return []row{
+		{name: "analyze-first", size: 50_000, unit: "trials", target: target{faster: 10, leaner: 2}, run: analyzeFirst},
+		{name: "analyze-again", size: 50_000, unit: "trials", target: target{faster: 20}, run: analyzeAgain},
+		{name: "analyze-wide", size: 500, unit: "tasks", target: target{wall: 2 * time.Second}, run: analyzeWide},
+		{name: "compare", size: 10_000, unit: "trials", target: target{faster: 10}, run: compare},
+		{name: "show-campaign", size: 50_000, unit: "trials", run: onStore(func(l *lab, s store) command {
+			return l.bakeoff("show", s.dir).saying("m009")
+		})},
+		{name: "show-trial", size: 1, unit: "trial", run: showTrial},
+		gate("status", func(l *lab, s store) command { return l.bakeoff("status", "--output", s.root).saying("bench") }),
+		gate("explain", func(l *lab, s store) command { return l.bakeoff("explain", s.dir).saying("pass") }),
+		gate("report", func(l *lab, s store) command { return l.bakeoff("report", s.dir).saying("m009") }),
+		gate("report-junit", func(l *lab, s store) command {
+			return l.bakeoff("report", s.dir, "--format", "junit").saying("<testcase")
+		}),
+		gate("baseline-update", func(l *lab, s store) command {
+			return l.bakeoff("baseline", "update", "--from", s.dir, "--to", "baseline.json").
+				between(nil, func() { expect("the baseline's size", l.size("baseline.json"), l.size(s.summary())) })
+		}),
+		gate("certify-issue", issue),
+		gate("certify-verify", func(l *lab, s store) command {
+			l.once(issue(l, s))
+			return l.bakeoff("certify", "verify", "--receipt", "receipt.json", "--report", s.summary(), "--public-key", l.read("key.pub"))
+		}),
+	}
+}
+
+// onStore times a command that reads a finished campaign.
+func onStore(c func(*lab, store) command) func(*lab, int) result {
+	return func(l *lab, n int) result {
+		s := l.stored(l.Bakeoff, designFor(n, ""))
+		return result{ours: l.time(c(l, s)), floor: l.readFloor(s.summary())}
+	}
+}
+
+// summarizes returns the check that a summary covers n trials.
+func (l *lab) summarizes(summary string, n int) func() {
+	return func() { expect("trials in the summary", int(l.json(summary, "trials.#").Int()), n) }
+}
+
+// analysis returns the command that writes a store's summary anew.
+func (l *lab) analysis(program string, s store, n int) command {
+	return command{program: program, args: []string{"analyze", s.dir}}.between(l.remover(s.summary()), l.summarizes(s.summary(), n))
+}
+
+func analyzeFirst(l *lab, n int) result {
+	ours, peer := l.stored(l.Bakeoff, designFor(n, "")), l.stored(l.Calibra, designFor(n, ""))
+	c := l.analysis(l.Bakeoff, ours, n)
+	c.before = func() {
+		l.remover(ours.summary())()
+		l.remover(ours.dir + "/.bakeoff/index")()
+	}
+	return result{ours: l.time(c), peer: l.time(l.analysis(l.Calibra, peer, n)), floor: l.readFloor(ours.dir)}
+}
+
+func analyzeAgain(l *lab, n int) result {
+	ours, peer := l.stored(l.Bakeoff, designFor(n, "")), l.stored(l.Calibra, designFor(n, ""))
+	return result{ours: l.time(l.analysis(l.Bakeoff, ours, n)), peer: l.time(l.analysis(l.Calibra, peer, n)), floor: l.statFloor(ours.dir)}
+}
+
+func analyzeWide(l *lab, tasks int) result {
+	d := design{variants: 200, tasks: tasks, repeat: 1}
+	s := l.stored(l.Bakeoff, d)
+	return result{ours: l.time(l.analysis(l.Bakeoff, s, d.trials())), floor: l.statFloor(s.dir), note: "200 variants"}
+}
+
+func compare(l *lab, n int) result {
+	timed := func(program string) (usage, []string) {
+		a, b := designFor(n, ""), designFor(n, "")
+		b.twin = true
+		dirs := []string{l.stored(program, a).dir, l.stored(program, b).dir}
+		c := command{program: program, args: slices.Concat([]string{"compare", "--output", "."}, dirs)}
+		return l.time(c.between(l.remover("comparison.md"), func() { l.holds("comparison.md", "m009") })), dirs
+	}
+	ours, dirs := timed(l.Bakeoff)
+	peer, _ := timed(l.Calibra)
+	return result{ours: ours, peer: peer, floor: l.statFloor(dirs...), note: "on each side"}
+}
+
+func showTrial(l *lab, _ int) result {
+	d := design{variants: 2, tasks: 1, repeat: 1}
+	return result{
+		ours:  l.time(l.bakeoff("show", l.stored(l.Bakeoff, d).trial(0)).saying("read_file")),
+		peer:  l.time(l.calibra("show", l.stored(l.Calibra, d).trial(0)).saying("read_file")),
+		floor: l.spawnFloor(1, 1),
+	}
+}
+
+func issue(l *lab, s store) command {
+	l.once(l.bakeoff("certify", "keygen", "--out", "key"))
+	return l.bakeoff("certify", "issue", "--report", s.summary(), "--out", "receipt.json", "--signing-key-file", "key").
+		between(l.remover("receipt.json"), func() { expect("signatures", l.json("receipt.json", "signatures.#").Int(), 1) })
+}

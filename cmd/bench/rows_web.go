@@ -1,0 +1,122 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"net"
+	"net/http"
+	"strconv"
+	"time"
+)
+
+func webRows() []row {
+	page := func(name, path, holds string) row {
+		return row{name: name, size: 50_000, unit: "trials", target: target{wall: 100 * time.Millisecond, words: "under 300 KB"}, run: webPage(path, holds)}
+	}
+	const campaign = "/campaign/bench"
+	return []row{
+		{name: "web-serve", size: 50_000, unit: "trials", target: target{faster: 5}, run: webServe},
+		page("page-home", "/", "bench"),
+		page("page-campaign", campaign, "m009"),
+		page("page-tasks", campaign+"/tasks", taskName(0)),
+		page("page-task", campaign+"/task/"+taskName(0), "m000"),
+		page("page-variant", campaign+"/variant/"+variantLabel(0), taskName(0)),
+		page("page-trial", campaign+"/trial/"+taskName(0)+"/"+variantLabel(0)+"/0", "read_file"),
+		page("page-compare", "/compare?a=bench&b=bench", "m009"),
+		{name: "web-build", size: 10_000, unit: "trials", target: target{faster: 10, words: "1/10 of the size"}, run: webBuild},
+		{name: "diff", size: 1, unit: "pair", run: diff},
+	}
+}
+
+// A site is a dashboard that is being served.
+type site struct {
+	*process
+	url string
+	// ready is how long it took from the start to the first page.
+	ready time.Duration
+}
+
+// serve starts a dashboard, uses it, and returns the usage of its whole life.
+func (l *lab) serve(program string, s store, use func(site)) (u usage) {
+	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	port := strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+	check(listener.Close())
+	start := time.Now()
+	server := site{process: l.start(command{program: program, args: []string{"web", "serve", s.root, "--port", port}}), url: "http://127.0.0.1:" + port}
+	defer func() { u = server.stop() }()
+	for time.Since(start) < time.Minute && l.ctx.Err() == nil {
+		if conn, err := net.Dial("tcp", "127.0.0.1:"+port); err == nil {
+			check(conn.Close())
+			break
+		}
+		time.Sleep(2 * time.Millisecond)
+	}
+	server.get("/", "bench")
+	server.ready = time.Since(start)
+	use(server)
+	return u
+}
+
+// get returns the size of a page, which must hold some text.
+func (s site) get(path, holds string) int {
+	body := must(fetch(newClient(), must(http.NewRequest(http.MethodGet, s.url+path, nil))))
+	expect(path+" holds "+holds, bytes.Contains(body, []byte(holds)), true)
+	return len(body)
+}
+
+func webServe(l *lab, n int) result {
+	timed := func(program string) usage {
+		if program == "" {
+			return usage{}
+		}
+		s := l.stored(program, designFor(n, ""))
+		return l.median(func() usage {
+			var ready time.Duration
+			u := l.serve(program, s, func(server site) { ready = server.ready })
+			return usage{ready, u.CPU, u.Memory}
+		})
+	}
+	return result{ours: timed(l.Bakeoff), peer: timed(l.Calibra), floor: l.statFloor(l.stored(l.Bakeoff, designFor(n, "")).dir), note: "to the first page"}
+}
+
+// webPage times a page on a server that is up. Its floor is that of seeing
+// whether any trial has changed.
+func webPage(path, holds string) func(*lab, int) result {
+	return func(l *lab, n int) (r result) {
+		s := l.stored(l.Bakeoff, designFor(n, ""))
+		r.ours.Memory = l.serve(l.Bakeoff, s, func(server site) {
+			size := 0
+			r.ours.Wall = l.clock(func() { size = server.get(path, holds) })
+			r.note, r.missed = fmt.Sprint(size/1000, " KB"), size >= 300_000
+		}).Memory
+		r.floor = l.statFloor(s.dir)
+		return r
+	}
+}
+
+func webBuild(l *lab, n int) result {
+	var sizes []int64
+	timed := func(program, output string) usage {
+		s := l.stored(program, designFor(n, ""))
+		c := command{program: program, args: []string{"web", "build", s.root, "--output", output}}
+		u := l.time(c.between(l.remover(output), func() { l.holds(output+"/index.html", "bench") }))
+		if program != "" {
+			sizes = append(sizes, l.size(output))
+		}
+		return u
+	}
+	r := result{ours: timed(l.Bakeoff, "ours"), peer: timed(l.Calibra, "peer"), floor: l.readFloor(l.stored(l.Bakeoff, designFor(n, "")).dir)}
+	if r.note = megabytes(sizes[0]); len(sizes) > 1 {
+		r.note, r.missed = r.note+" against "+megabytes(sizes[1]), sizes[0] > sizes[1]/10
+	}
+	return r
+}
+
+func diff(l *lab, _ int) result {
+	timed := func(program string) usage {
+		s := l.stored(program, design{variants: 2, tasks: 1, repeat: 1})
+		c := command{program: program, args: []string{"diff", s.trial(0), s.trial(1), "--export", "diff.html"}}
+		return l.time(c.between(l.remover("diff.html"), func() { l.holds("diff.html", "read_file") }))
+	}
+	return result{ours: timed(l.Bakeoff), peer: timed(l.Calibra), floor: l.spawnFloor(1, 1)}
+}
