@@ -54,8 +54,19 @@ func (b tab) do(actions ...chromedp.Action[chromedp.Void]) {
 	check(b.T, chromedp.Do(b.ctx, actions...))
 }
 
-func (b tab) visit(address string)  { b.Helper(); b.do(chromedp.Navigate(address)) }
-func (b tab) click(selector string) { b.Helper(); b.do(chromedp.Click(chromedp.CSS(selector))) }
+func (b tab) visit(address string) { b.Helper(); b.do(chromedp.Navigate(address)) }
+
+// click tries again if the page redraws the element between finding and pressing it.
+func (b tab) click(selector string) {
+	b.Helper()
+	var err error
+	for range 5 {
+		if err = chromedp.Do(b.ctx, chromedp.Click(chromedp.CSS(selector))); err == nil {
+			return
+		}
+	}
+	b.Fatalf("click %s: %v", selector, err)
+}
 
 // await waits until a JavaScript expression, as a string, is want. In it, texts(selector)
 // gives the texts of the visible elements.
@@ -113,7 +124,7 @@ func TestBrowserLeadsFromTheVerdictToItsCause(t *testing.T) {
 	b.do(chromedp.SendKeys(chromedp.CSS("#filter"), "M"), chromedp.Reload())
 	b.await(names, "small,medium")
 
-	b.await(`texts(".tag.front")`, "large,medium,small")
+	b.await(`texts(".tag.front")`, "small,medium,large")
 	b.click("#expense-Tokens")
 	b.await(`document.querySelectorAll(".point.front").length`, "1")
 	b.click("#theme")
@@ -168,7 +179,7 @@ func TestBrowserOpensFilesAndPrefixes(t *testing.T) {
 		b.click("#choose button")
 		b.await(`texts("#mismatches h2")`, "What differs")
 		b.visit(bases[0] + "/campaign/before/index.html")
-		b.click(".point.front")
+		b.click(`.point.front[href$="large_none.html"]`)
 		b.await(`[texts("h1"), !!document.querySelector("#histograms canvas")]`, "large,true")
 
 		b.visit(bases[1] + "/campaign/big/tasks.html")

@@ -16,7 +16,12 @@
   };
 
   const sizeOf = (box) => ({ width: box.clientWidth, height: box.clientHeight });
-  const resizer = new ResizeObserver((entries) => entries.forEach(({ target }) => plots.get(target)?.setSize(sizeOf(target))));
+  const resizer = new ResizeObserver((entries) => {
+    for (const { target } of entries) {
+      const [plot, size] = [plots.get(target), sizeOf(target)];
+      if (plot && (plot.width !== size.width || plot.height !== size.height)) plot.setSize(size);
+    }
+  });
   addEventListener("theme", () => plots.forEach((plot) => plot.redraw(false, true)));
 
   // draw fills box with a chart, and lets go of those that have left the page.
