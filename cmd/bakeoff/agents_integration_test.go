@@ -129,7 +129,7 @@ func TestTreatmentsReachTheirVariants(t *testing.T) { runWithPrograms(t, "treatm
 
 func TestAgentsExample(t *testing.T) { runWithPrograms(t, "example", nil) }
 
-func TestUndeliveredTreatment(t *testing.T) { runWithPrograms(t, "undelivered", nil) }
+func TestDeliveryIsChecked(t *testing.T) { runWithPrograms(t, "delivery", nil) }
 
 func TestRealAgents(t *testing.T) {
 	installPrograms(t)

@@ -148,7 +148,11 @@ func (o *outside) audit() (offered results.Offered, missing []string) {
 				offered.MCPTools = append(offered.MCPTools, tool)
 			}
 		}
-		if len(offered.MCPTools) == before {
+		switch {
+		case len(offered.MCPTools) > before:
+		case sent("mcp__" + server.Name): // Codex names only the server, for the model to search
+			offered.MCPTools = append(offered.MCPTools, server.Tools()...)
+		default:
 			missing = append(missing, "the tools of the MCP server "+server.Name)
 		}
 	}
