@@ -26,3 +26,9 @@ ci:
 # Run the benchmark; docs/performance.md has its flags.
 bench *args:
     CGO_ENABLED=0 go run ./cmd/bench {{ args }}
+
+    go run ./cmd/bench {{ args }}
+
+# Build the archives and .deb packages in dist/, with goreleaser.
+dist:
+    goreleaser release --snapshot --clean

@@ -38,7 +38,9 @@ func execute(args []string) (code exitCode) {
 	}()
 
 	var flags globalFlags
-	parsed, err := newParser(&flags).Parse(args)
+	parser := newParser(&flags)
+	complete(parser)
+	parsed, err := parser.Parse(args)
 	if err != nil {
 		return finish(usageError(err))
 	}
