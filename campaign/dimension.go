@@ -93,6 +93,14 @@ type MCPServer struct {
 	SSE bool `json:"sse,omitempty"`
 	// Digest covers the entry as written, without its paths and credentials.
 	Digest string `json:"digest,omitempty"`
+	// Written is for another machine to fill in from its own variables.
+	Written MCPTemplate `json:"-"`
+}
+
+// An MCPTemplate holds the parts of a server in which ${NAME} is replaced, as written.
+type MCPTemplate struct {
+	URL          string
+	Env, Headers map[string]string
 }
 
 // An Agent is the program that does the work.

@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"cmp"
+	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -83,6 +84,7 @@ func (l loader) server(n source.Node, name string, e serverEntry) MCPServer {
 	}
 	s.Digest = source.Digest(name, s.Command.Digest, endpoint(e.URL, false), s.SSE, WithoutSecrets(e.Env), WithoutSecrets(e.Headers))
 
+	s.Written = MCPTemplate{e.URL, maps.Clone(e.Env), maps.Clone(e.Headers)}
 	s.URL, s.Env, s.Headers = expandHost(n.Get("url"), e.URL), e.Env, e.Headers
 	for key, value := range s.Env {
 		s.Env[key] = expandHost(n.Get("env").Get(key), value)

@@ -2,6 +2,7 @@ package results
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,6 +12,12 @@ import (
 type Record struct {
 	Trial  *Trial  `json:"trial"`
 	Detail *Detail `json:"detail"`
+}
+
+// Encode returns the record as JSON, with its trial as a Store would keep it.
+func (r *Record) Encode() ([]byte, error) {
+	r.Trial.makeStorable()
+	return json.Marshal(r)
 }
 
 // Hold durably sets aside an attempt whose grading is under way. It is in no

@@ -72,13 +72,7 @@ func ReadSpend(dir string) (Spend, error) {
 }
 
 // Add books one call. The call counts even if it could not be written.
-func (l *Ledger) Add(u Usage, cost Num) error {
-	call := Spend{Tokens: u.Total(), CostUSD: cost.Value}
-	if !cost.Known {
-		call.Unpriced = call.Tokens
-	}
-	return l.Book(call)
-}
+func (l *Ledger) Add(u Usage, cost Num) error { return l.Book(u.Spend(cost)) }
 
 // Book is Add for spending that has been totalled elsewhere.
 func (l *Ledger) Book(s Spend) error {
@@ -101,6 +95,13 @@ func (l *Ledger) Total() Spend {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.record.Budgeted
+}
+
+// Lifetime returns all that was ever bought for the folder.
+func (l *Ledger) Lifetime() Spend {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.record.Lifetime
 }
 
 // Restart begins a new budget, as a run that is not a resume does.

@@ -23,6 +23,10 @@ const (
 	supersededDir = stateDir + "/superseded"
 )
 
+// ClusterDir, under a campaign's folder, is where a run on a cluster notes its
+// trials that are under way.
+const ClusterDir = stateDir + "/cluster"
+
 // maxName leaves room for a suffix within the 255 bytes of a file name.
 const maxName = 200
 

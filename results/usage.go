@@ -32,6 +32,15 @@ func (u Usage) Cost(prices campaign.Prices, model string) Num {
 		float64(u.CacheRead)*p.CacheRead + float64(u.CacheWrite)*p.CacheWrite) / 1e6)
 }
 
+// Spend returns u as spending, at a cost that may be unknown.
+func (u Usage) Spend(cost Num) Spend {
+	s := Spend{Tokens: u.Total(), CostUSD: cost.Value}
+	if !cost.Known {
+		s.Unpriced = s.Tokens
+	}
+	return s
+}
+
 // Spend is everything that a campaign has bought: every attempt of every run,
 // judges and replaced trials included.
 type Spend struct {

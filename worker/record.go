@@ -29,6 +29,13 @@ func newTrial(job *Job) *results.Trial {
 	}
 }
 
+// Errored returns the trial of a job that something kept from running at all.
+func (j *Job) Errored(cause error) *results.Trial {
+	a := &attempt{job: j, trial: newTrial(j), detail: &results.Detail{}}
+	a.conclude(cause)
+	return a.record().Trial
+}
+
 // settings lists the options that bear on the result, and so holds no key.
 func settings(job *Job) map[string]any {
 	v := job.Variant

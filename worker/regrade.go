@@ -27,6 +27,11 @@ func needsWorkspace(r *results.Record, task *tasks.Task, metrics []campaign.Metr
 	})
 }
 
+// CanRegrade reports whether the job can be done from a stored attempt.
+func (j *Job) CanRegrade(r *results.Record) bool {
+	return r.Detail.NotKept == "" || !needsWorkspace(r, j.Task, j.Metrics)
+}
+
 // regrade grades a stored attempt again, in a workspace rebuilt from its changes.
 func (r *Runner) regrade(ctx context.Context, job *Job, keep Keeper) error {
 	a := &attempt{runner: r, job: job, trial: job.Stored.Trial, detail: job.Stored.Detail, cause: storedCause(job.Stored.Trial)}

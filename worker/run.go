@@ -18,6 +18,8 @@ type Options struct {
 	Executor Executor
 	// Workers is the most trials that run at once.
 	Workers int
+	// Resized, if not nil, gives new values of Workers, as a cluster's join and leave.
+	Resized <-chan int
 	// Rule, if not nil, makes the run a race.
 	Rule StoppingRule
 	// Baseline is the content of the campaign's baseline, or nil.
@@ -62,13 +64,18 @@ func Run(ctx context.Context, a *Agenda, o Options) error {
 
 	r.remaining = r.schedule.remaining()
 	for {
-		for r.err == nil && ctx.Err() == nil && r.running < o.Workers && r.start(ctx, pool) {
+		for r.err == nil && ctx.Err() == nil && r.running < r.Workers && r.start(ctx, pool) {
 			r.running++
 		}
 		if r.running == 0 {
 			return r.end(ctx)
 		}
-		r.finish(<-r.ended)
+		select {
+		case e := <-r.ended:
+			r.finish(e)
+		case r.Workers = <-o.Resized:
+			pool.Tune(r.Workers)
+		}
 	}
 }
 

@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-
-	"github.com/alecthomas/kong"
 
 	"github.com/bakeoff/bakeoff/analyze/render"
 	"github.com/bakeoff/bakeoff/campaign"
@@ -40,9 +37,8 @@ Ctrl-C keeps all that has finished. Without --resume every trial runs anew, and 
     bakeoff run campaign.toml --format ci --report summary.json --receipt receipt.json`
 }
 
-func (c *runCommand) Validate(parsed *kong.Context) error {
-	setsWorkers := func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == "workers" }
-	if c.Example != "" && !slices.ContainsFunc(parsed.Path, setsWorkers) {
+func (c *runCommand) Validate() error {
+	if c.Example != "" && !c.workersGiven {
 		c.Workers = exampleWorkers
 	}
 	if (c.Config == "") == (c.Example == "") {

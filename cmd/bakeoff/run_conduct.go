@@ -1,12 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
+	"sync/atomic"
 
 	"github.com/bakeoff/bakeoff/analyze"
 	"github.com/bakeoff/bakeoff/analyze/render"
@@ -109,37 +110,38 @@ func (r *campaignRun) conduct(ctx context.Context) (_ *analyze.Summary, err erro
 // work carries out the agenda. It returns nil if it could not begin, and the
 // stored results if they are still as it read them, or else an empty Campaign.
 func (r *campaignRun) work(ctx context.Context, store *results.Store, baseline []byte) (*results.Campaign, error) {
-	machine, err := r.machine()
+	var view atomic.Pointer[progress]
+	venue, err := r.venue(ctx, store, func(message string) {
+		cmp.Or(view.Load(), &progress{app: r.app}).notice(message)
+	})
 	if err != nil {
 		return nil, err
 	}
-	defer func() { r.tidy(machine.Close()) }()
-	agenda, stored, err := r.plan(ctx, machine.Identify)
+	defer func() {
+		err := venue.close() // the view's last line has the spending that this books
+		if p := view.Load(); p != nil {
+			p.close()
+		}
+		r.tidy(err)
+	}()
+	agenda, stored, err := r.plan(ctx, venue.identify)
 	if err != nil {
 		return nil, err
 	}
-	if err := checkMachine(ctx, machine, agenda); err != nil {
-		return nil, withExit(exitEnvironment, err)
+	options, err := venue.begin(agenda)
+	if err != nil {
+		return nil, environmentFault(ctx, err)
 	}
-	if stored.Baseline = baseline; agenda.Count(worker.ActionKeep, worker.ActionSkip) < agenda.Total() {
+	if stored.Baseline = baseline; agenda.Count(worker.ActionKeep, worker.ActionSkip) < agenda.Total() || r.flags.Cluster != "" {
 		stored = &results.Campaign{} // memory follows the pool, not the campaign
 	}
 
-	view := newProgress(r.app, agenda, store.Ledger(), r.flags.Workers)
-	defer view.close()
-	runner := r.runner(machine, store, view.notice)
-	defer runner.Meter.Close()
-	if r.flags.KeepWorkdirs {
-		if runner.KeepIn, err = os.MkdirTemp("", "workdirs-"+agenda.Plan.Name+"-"); err != nil {
-			return nil, withExit(exitEnvironment, err)
-		}
-		view.notice("Workspaces are kept in " + runner.KeepIn)
-	}
-	options := worker.Options{Store: store, Executor: runner, Workers: r.flags.Workers, Baseline: baseline, Observer: func(e worker.Event) {
-		if view.observe(e); e.Trial != nil && r.finished != nil {
+	view.Store(newProgress(r.app, agenda, store.Ledger(), options.Workers))
+	options.Store, options.Baseline, options.Observer = store, baseline, func(e worker.Event) {
+		if view.Load().observe(e); e.Trial != nil && r.finished != nil {
 			r.finished(*e.Finished)
 		}
-	}}
+	}
 	if r.race {
 		options.Rule = newRaceRule(len(agenda.Variants))
 	}

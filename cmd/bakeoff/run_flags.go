@@ -2,9 +2,13 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"time"
+
+	"github.com/alecthomas/kong"
 
 	"github.com/bakeoff/bakeoff/analyze"
 	"github.com/bakeoff/bakeoff/matrix"
@@ -16,10 +20,21 @@ const maxWorkers = 4096
 
 // trialFlags are the flags of every command that runs trials.
 type trialFlags struct {
-	Workers      int    `default:"1" placeholder:"N" help:"Run up to N trials at once."`
+	Workers      int    `default:"1" placeholder:"N" help:"Run up to N trials at once (default: 1, or all that a cluster can take)."`
 	Output       string `placeholder:"DIR" help:"Keep the campaign's results under DIR (default: results)."`
 	KeepWorkdirs bool   `help:"Keep each trial's workspace, and say where."`
 	selectionFlags
+	clusterFlags
+	ClusterWait time.Duration `group:"Cluster" default:"30s" placeholder:"TIME" help:"Wait this long for a first worker (default: 30s)."`
+
+	// workersGiven says that Workers is not the default.
+	workersGiven bool
+}
+
+// BeforeApply is called by kong.
+func (f *trialFlags) BeforeApply(parsed *kong.Context) error {
+	f.workersGiven = slices.ContainsFunc(parsed.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == "workers" })
+	return nil
 }
 
 // selectionFlags say which tasks and variants to use, and in which sandbox.
@@ -32,11 +47,18 @@ type selectionFlags struct {
 }
 
 func (f *trialFlags) validate() error {
-	if f.Workers < 1 || f.Workers > maxWorkers {
-		return fmt.Errorf("--workers must be from 1 to %d", maxWorkers)
+	if f.KeepWorkdirs && f.Cluster != "" {
+		return errors.New("--keep-workdirs keeps workspaces on this machine, so it does not go with --cluster")
 	}
 	_, err := matrix.ParseFilter(f.Filter)
-	return err
+	return cmp.Or(checkWorkers(f.Workers), err, f.validateCluster())
+}
+
+func checkWorkers(n int) error {
+	if n < 1 || n > maxWorkers {
+		return fmt.Errorf("--workers must be from 1 to %d", maxWorkers)
+	}
+	return nil
 }
 
 // newRun loads a campaign, and readies a run of it as the flags say.

@@ -1,0 +1,124 @@
+package cluster
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/bakeoff/bakeoff/campaign"
+	"github.com/bakeoff/bakeoff/matrix"
+	"github.com/bakeoff/bakeoff/tasks"
+	"github.com/bakeoff/bakeoff/worker"
+)
+
+// A setup is what all the trials of one driver share. A job is a setup, a
+// variant and a task, each of which travels as a document.
+type setup struct {
+	// Driver tells a resumed run from the killed one, so that workers try a
+	// parked provider again.
+	Driver string          `json:"driver"`
+	Rules  *worker.Rules   `json:"rules"`
+	Budget campaign.Budget `json:"budget"`
+}
+
+// Luggage points to all in a document that means something on one machine only.
+// The driver turns it into names that travel, and the worker turns those into
+// its own, as far as its Policy allows.
+type luggage struct {
+	bundles  []bundle
+	commands []*campaign.Command
+	models   []model
+	servers  []*campaign.MCPServer
+}
+
+// A bundle is the paths that travel in one parcel.
+type bundle struct {
+	paths []*string
+	// forGrader keeps it out of the agent's sight.
+	forGrader bool
+	// followed says that the runner reads through the links in it.
+	followed bool
+}
+
+type model struct {
+	provider string
+	session  *campaign.Session
+}
+
+func (l *luggage) files(b bundle, paths ...*string) {
+	if b.paths = slices.DeleteFunc(paths, func(p *string) bool { return *p == "" }); len(b.paths) > 0 {
+		l.bundles = append(l.bundles, b)
+	}
+}
+
+func (l *luggage) command(b bundle, c *campaign.Command) {
+	if len(c.Args) == 0 && len(c.Files) == 0 {
+		return
+	}
+	paths := pointers(c.Files)
+	for i, arg := range c.Args {
+		if slices.Contains(c.Files, arg) {
+			paths = append(paths, &c.Args[i])
+		}
+	}
+	l.commands = append(l.commands, c)
+	l.files(b, paths...)
+}
+
+func (l *luggage) mcp(servers []campaign.MCPServer) {
+	for _, s := range pointers(servers) {
+		l.servers = append(l.servers, s)
+		l.command(bundle{}, &s.Command)
+	}
+}
+
+func setupLuggage(s *setup) (l luggage) {
+	for _, m := range pointers(s.Rules.Metrics) {
+		l.command(bundle{forGrader: true}, &m.Command)
+	}
+	for _, j := range pointers(s.Rules.Judges) {
+		l.models = append(l.models, model{j.Provider, &j.Session})
+	}
+	return l
+}
+
+func variantLuggage(v *matrix.Variant) (l luggage) {
+	l.models = []model{{v.Provider, &v.Session}}
+	l.command(bundle{}, &v.Agent.Command)
+	l.files(bundle{}, &v.Overlay)
+	for _, s := range pointers(v.Skills) {
+		l.files(bundle{followed: true}, &s.Dir)
+	}
+	l.mcp(v.MCP)
+	if v.Reviewer != nil {
+		l.command(bundle{forGrader: true}, &v.Reviewer.Command)
+	}
+	return l
+}
+
+func taskLuggage(t *tasks.Task) (l luggage) {
+	// The folder around a file counts too, since a container is given all of it.
+	around := func(file string) *string {
+		if file == "" {
+			return &file
+		}
+		return new(filepath.Dir(file))
+	}
+	paths := append([]*string{&t.Dir, &t.EnvDir}, pointers(t.Linked)...)
+	paths = append(paths, around(t.Verifier), &t.Verifier, around(t.Solution), &t.Solution)
+	if c := t.Container; c != nil {
+		paths = append(paths, &c.Context, around(c.Dockerfile), &c.Dockerfile)
+	}
+	l.files(bundle{forGrader: true}, paths...)
+	l.files(bundle{}, &t.Deps)
+	if t.Harbor != nil {
+		l.mcp(t.Harbor.MCP)
+	}
+	return l
+}
+
+func pointers[T any](list []T) (each []*T) {
+	for i := range list {
+		each = append(each, &list[i])
+	}
+	return each
+}

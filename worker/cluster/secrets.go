@@ -1,0 +1,152 @@
+package cluster
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/url"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bakeoff/bakeoff/campaign"
+	"github.com/bakeoff/bakeoff/matrix"
+	"github.com/bakeoff/bakeoff/results"
+)
+
+// A secret never leaves its machine. The driver sends ${NAME} in its place, and
+// a worker fills that in from its own variables, if it may hand them out.
+
+// withholdVariant replaces the secrets in a copy of a variant.
+func withholdVariant(v, original *matrix.Variant) error {
+	for name, value := range v.Env {
+		if campaign.IsSecret(name) && value != "" {
+			v.Env[name] = "${" + name + "}"
+		}
+	}
+	for i, s := range pointers(v.MCP) {
+		// The loader has filled in this machine's variables.
+		written := original.MCP[i].Written
+		s.URL, s.Env, s.Headers = written.URL, withholdTable(written.Env), withholdTable(written.Headers)
+		if !strings.Contains(s.URL, "${") {
+			s.URL = campaign.PublicURL(s.URL)
+		} else if holdsCredential(campaign.Expand(s.URL, func(string) string { return "" })) {
+			return fmt.Errorf("the url of MCP server %s holds a credential, which a cluster does not carry; write ${NAME} in its place", s.Name)
+		}
+	}
+	return nil
+}
+
+// withholdTable takes variables or headers as an MCP file has them.
+func withholdTable(written map[string]string) map[string]string {
+	table := maps.Clone(written)
+	for name, value := range table {
+		switch {
+		case !campaign.IsSecret(name) || value == "":
+		case strings.Contains(value, "${"): // a default could be a key
+			table[name] = regexp.MustCompile(`:-[^}]+}`).ReplaceAllString(value, "}")
+		default:
+			table[name] = "${" + strings.ReplaceAll(strings.ToUpper(name), "-", "_") + "}"
+		}
+	}
+	return table
+}
+
+func holdsCredential(address string) bool {
+	_, rest, _ := strings.Cut(address, "://")
+	authority, _, _ := strings.Cut(rest, "/")
+	if user, _, found := strings.Cut(authority, "@"); found {
+		if _, password, both := strings.Cut(user, ":"); password != "" || !both && user != "" {
+			return true
+		}
+	}
+	_, rawQuery, _ := strings.Cut(address, "?")
+	query, _ := url.ParseQuery(rawQuery)
+	for name := range query {
+		if campaign.IsSecret(name) && query.Get(name) != "" {
+			return true
+		}
+	}
+	return false
+}
+
+// withholdSession removes the credentials in a model's address. An api_key has
+// no place in JSON.
+func withholdSession(s *campaign.Session) error {
+	s.BaseURL = campaign.PublicURL(s.BaseURL)
+	return checkBody(s.ExtraBody)
+}
+
+func checkBody(body map[string]any) error {
+	for name, value := range body {
+		// Models have options such as eos_token and prompt_cache_key.
+		isOption := func(part string) bool { return strings.Contains(name, part) }
+		switch value := value.(type) {
+		case map[string]any:
+			if err := checkBody(value); err != nil {
+				return err
+			}
+		case string:
+			if campaign.IsSecret(name) && !slices.ContainsFunc([]string{"cache", "eos_", "bos_", "pad_", "stop_"}, isOption) {
+				return fmt.Errorf("extra_body holds %s, and a cluster carries no credential; remove it, or run locally", name)
+			}
+		}
+	}
+	return nil
+}
+
+// fill replaces the references in a text that the driver sent.
+func (p *Policy) fill(text string) (string, error) {
+	for _, name := range campaign.Required(text) {
+		if err := p.checkVariable(name); err != nil {
+			return "", err
+		} else if _, set := os.LookupEnv(name); !set {
+			return "", fmt.Errorf("the campaign needs the variable %s; set it for the worker", name)
+		}
+	}
+	return campaign.Expand(text, func(name string) string {
+		if p.checkVariable(name) != nil {
+			return ""
+		}
+		return os.Getenv(name)
+	}), nil
+}
+
+func (p *Policy) fillTable(table map[string]string, which func(name string) bool) (err error) {
+	for _, name := range slices.Sorted(maps.Keys(table)) {
+		if err == nil && which(name) {
+			table[name], err = p.fill(table[name])
+		}
+	}
+	return err
+}
+
+// shortestSecret spares a placeholder, whose removal would garble a transcript.
+const shortestSecret = 8
+
+// encode returns a record without the secrets that trials are handed, which an
+// agent may have printed or written down.
+func (p *Policy) encode(r *results.Record) ([]byte, error) {
+	var secrets [][]byte
+	for _, name := range p.Variables {
+		if value := os.Getenv(name); campaign.IsSecret(name) && len(value) >= shortestSecret {
+			quoted, _ := json.Marshal(value) // a string always encodes
+			secrets = append(secrets, []byte(value), quoted[1:len(quoted)-1])
+		}
+	}
+	scrub := func(data []byte) []byte {
+		for _, secret := range secrets {
+			data = bytes.ReplaceAll(data, secret, []byte("[key]"))
+		}
+		return data
+	}
+	detail := *r.Detail
+	detail.Changes = slices.Clone(detail.Changes)
+	for _, change := range pointers(detail.Changes) {
+		change.Content = scrub(change.Content)
+	}
+	data, err := (&results.Record{Trial: r.Trial, Detail: &detail}).Encode()
+	return scrub(data), err
+}

@@ -1,0 +1,107 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bakeoff/bakeoff/campaign"
+	"github.com/bakeoff/bakeoff/matrix"
+	"github.com/bakeoff/bakeoff/tasks"
+	"github.com/bakeoff/bakeoff/worker"
+	"github.com/bakeoff/bakeoff/worker/cluster/parcel"
+	"github.com/bakeoff/bakeoff/worker/sandbox/view"
+)
+
+// A shipper puts an experiment into the store, each part once and when it is
+// first needed. Its methods return the digest of a document.
+type shipper struct {
+	store      *store
+	run        runID
+	experiment *worker.Experiment
+
+	documents memo[string]
+	parcels   memo[*parcel.Parcel]
+}
+
+func (s *shipper) setup(ctx context.Context, original *setup) (string, error) {
+	return ship(ctx, s, "setup", original, setupLuggage, func(*setup) error { return nil })
+}
+
+func (s *shipper) variant(ctx context.Context, original *matrix.Variant) (string, error) {
+	return ship(ctx, s, "variant "+original.Label, original, variantLuggage, func(v *matrix.Variant) error {
+		return withholdVariant(v, original)
+	})
+}
+
+func (s *shipper) task(ctx context.Context, original *tasks.Task) (string, error) {
+	return ship(ctx, s, "task "+original.Name, original, taskLuggage, func(*tasks.Task) error { return nil })
+}
+
+// ship stores a copy of original without its secrets, and with references to
+// parcels in place of its paths.
+func ship[T any](ctx context.Context, s *shipper, name string, original *T, luggageOf func(*T) luggage, withhold func(*T) error) (string, error) {
+	return s.documents.get(name, func() (string, error) {
+		// Going through JSON also drops every api_key.
+		document := new(T)
+		data, err := json.Marshal(original)
+		if err == nil {
+			err = decode(data, document)
+		}
+		if err == nil {
+			err = withhold(document)
+		}
+		if err != nil {
+			return "", err
+		}
+		for _, c := range luggageOf(document).commands {
+			s.leaveInstalled(c)
+		}
+		if err := s.pack(ctx, luggageOf(document)); err != nil {
+			return "", fmt.Errorf("send %s: %w", name, err)
+		}
+		return s.store.putDocument(ctx, s.run, document)
+	})
+}
+
+// leaveInstalled has workers find a program on their own PATH if it is on this
+// one. Such a file seldom works without the rest of its package.
+func (s *shipper) leaveInstalled(c *campaign.Command) {
+	program := c.Args[0]
+	if found, _ := exec.LookPath(filepath.Base(program)); found == program && !view.Contains(s.experiment.Campaign.Dir, program) {
+		c.Args[0] = filepath.Base(program)
+		c.Files = slices.DeleteFunc(c.Files, func(file string) bool { return file == program })
+	}
+}
+
+func (s *shipper) pack(ctx context.Context, l luggage) error {
+	for _, m := range l.models {
+		if err := withholdSession(m.session); err != nil {
+			return err
+		}
+	}
+	for _, b := range l.bundles {
+		var paths []string
+		for _, path := range b.paths {
+			paths = append(paths, *path)
+		}
+		p, err := s.parcels.get(fmt.Sprint(b.followed, strings.Join(paths, "\x00")), func() (*parcel.Parcel, error) {
+			p, err := parcel.New(paths, parcel.Options{Follow: b.followed, Digested: s.experiment.Digested})
+			if err != nil {
+				return nil, err
+			}
+			return p, s.store.putParcel(ctx, p)
+		})
+		if err != nil {
+			return err
+		}
+		for _, path := range b.paths {
+			*path = p.Ref(*path)
+		}
+	}
+	return nil
+}
