@@ -44,7 +44,7 @@ func (k Key) stem() string {
 func FileName(name string) string {
 	var b strings.Builder
 	b.Grow(len(name))
-	reserved := name == "summary.json" || name == "summary.md" || name == "summary.csv"
+	reserved := IsSummaryFile(name)
 	for i := range len(name) {
 		c := name[i]
 		if c < ' ' || c == 0x7f || c == '/' || c == '\\' || c == '%' || c == '.' && (i == 0 || reserved) {

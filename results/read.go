@@ -118,6 +118,10 @@ func ReadPlan(dir string) (*Plan, error) {
 	case p.Format > Format:
 		return nil, fmt.Errorf("%s: %w", dir, errNewer(p.Format))
 	}
+	// A run that is killed outright cannot record that itself.
+	if _, abandoned := probeLock(dir); abandoned && p.Source == "" && p.Stopped == "" {
+		p.Stopped = StopInterrupted
+	}
 	return &p, nil
 }
 
@@ -170,12 +174,12 @@ func Find(root string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if hasPlan(root) {
+	if HasPlan(root) {
 		return []string{root}, nil
 	}
 	var dirs []string
 	for _, e := range entries {
-		if dir := filepath.Join(root, e.Name()); isVisibleDir(e) && (hasPlan(dir) || hasTrials(dir)) {
+		if dir := filepath.Join(root, e.Name()); isVisibleDir(e) && (HasPlan(dir) || hasTrials(dir)) {
 			dirs = append(dirs, dir)
 		}
 	}
@@ -185,7 +189,8 @@ func Find(root string) ([]string, error) {
 	return dirs, nil
 }
 
-func hasPlan(dir string) bool {
+// HasPlan reports whether dir is a campaign's folder that Bakeoff made.
+func HasPlan(dir string) bool {
 	_, err := os.Lstat(filepath.Join(dir, planFile))
 	return err == nil
 }

@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 	"unicode/utf8"
@@ -35,6 +36,8 @@ type Store struct {
 	lock   *flock.Flock
 	ledger *Ledger
 	writer writer
+	// retire removes the summary, once, before the first change that outdates it.
+	retire func() error
 }
 
 // Open locks the campaign folder dir, making it if need be, and clears the
@@ -46,6 +49,7 @@ func Open(dir string) (*Store, error) {
 		lock:   flock.New(filepath.Join(dir, lockFile), flock.SetPermissions(0o666)),
 		writer: writer{temp: filepath.Join(dir, tempDir), sync: true},
 	}
+	s.retire = sync.OnceValue(s.removeSummary)
 	if err := s.writer.mkdirAll(s.path(stateDir)); err != nil {
 		return nil, err
 	}
@@ -78,14 +82,6 @@ func (s *Store) claim() (err error) {
 	return err
 }
 
-// Running reports whether a process has the campaign folder dir open.
-func Running(dir string) bool {
-	probe := flock.New(filepath.Join(dir, lockFile), flock.SetFlag(os.O_RDONLY))
-	defer probe.Close()
-	free, err := probe.TryRLock()
-	return err == nil && !free
-}
-
 // Dir returns the campaign's folder.
 func (s *Store) Dir() string { return s.dir }
 
@@ -116,7 +112,17 @@ func (s *Store) PutPlan(p *Plan, baseline []byte) error {
 			return err
 		}
 	}
-	return s.writeJSON(planFile, p, "  ")
+	var plan bytes.Buffer
+	if err := encodeJSON(&plan, p, "  "); err != nil {
+		return err
+	}
+	if old, _ := readIn(s.dir, planFile); bytes.Equal(old, plan.Bytes()) {
+		return nil
+	}
+	if err := s.retire(); err != nil {
+		return err
+	}
+	return s.write(planFile, plan.Bytes())
 }
 
 // Put stores a trial, whose detail may be nil; when it returns, the trial is
@@ -164,6 +170,9 @@ func CheckSpace(dir string, need uint64) error {
 // Amend rewrites a trial without keeping the old file. It is for figures that
 // can be derived again, such as the cost under new prices.
 func (s *Store) Amend(t *Trial) error {
+	if err := s.retire(); err != nil {
+		return err
+	}
 	t.makeStorable()
 	return s.writeJSON(t.Key().stem()+".json", t, "  ")
 }
@@ -220,12 +229,14 @@ func supersededName(k Key, n int) string {
 }
 
 func (s *Store) writeJSON(name string, v any, indent string) error {
-	return s.writer.replace(s.path(name), func(w io.Writer) error {
-		enc := json.NewEncoder(w)
-		enc.SetEscapeHTML(false)
-		enc.SetIndent("", indent)
-		return enc.Encode(v)
-	})
+	return s.writer.replace(s.path(name), func(w io.Writer) error { return encodeJSON(w, v, indent) })
+}
+
+func encodeJSON(w io.Writer, v any, indent string) error {
+	enc := json.NewEncoder(w)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", indent)
+	return enc.Encode(v)
 }
 
 func (s *Store) write(name string, data []byte) error {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/bakeoff/bakeoff/analyze"
 	"github.com/bakeoff/bakeoff/analyze/render"
+	"github.com/bakeoff/bakeoff/results"
 )
 
 func init() {
@@ -66,6 +67,9 @@ func (c *analyzeCommand) Run(ctx context.Context, a *app) error {
 	// The files come first, so that a closed pipe cannot cost them.
 	var notes []string
 	for i, folder := range folders {
+		if campaigns[i].running {
+			notes = append(notes, "\nA run is still going in "+render.Safe(campaigns[i].dir)+", and will write the summary there when it ends.")
+		}
 		if folder == "" {
 			continue
 		}
@@ -90,18 +94,22 @@ func (c *analyzeCommand) destination(campaign opened, several bool) (string, err
 		return "", fmt.Errorf("%s is a finished summary; a what-if needs the results folder", c.Path)
 	}
 	folder := c.Output
-	switch {
-	case folder == "" && whatIf:
-		return "", nil
-	case folder == "":
-		return campaign.dir, nil
-	case several:
+	if folder == "" {
+		folder = campaign.dir
+	} else if several {
 		folder = filepath.Join(folder, filepath.Base(campaign.dir))
 	}
-	if whatIf && sameFile(folder, campaign.dir) {
+	switch own := sameFile(folder, campaign.dir); {
+	case folder == "", own && whatIf && c.Output == "":
+		return "", nil
+	case own && whatIf:
 		return "", fmt.Errorf("a what-if may not replace the summary in %s; give it an --output of its own", campaign.dir)
+	case own && campaign.running:
+		return "", nil
+	case !own && results.HasPlan(folder):
+		return "", fmt.Errorf("%s holds another campaign, whose summary may not be replaced; choose another --output", folder)
 	}
-	return folder, nil
+	return folder, refuseOverwrite("being read", []string{c.Path}, filepath.Join(folder, "summary.csv"))
 }
 
 // saved says what became of writing the three files of a document. Results that

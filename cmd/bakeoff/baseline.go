@@ -54,7 +54,7 @@ func (c *baselineUpdateCommand) Run(ctx context.Context, a *app) error {
 
 func (c *baselineUpdateCommand) check(run opened) error {
 	switch reasons := run.Unfinished(); {
-	case run.dir != "" && results.Running(run.dir):
+	case run.running:
 		return fmt.Errorf("%s: %w; promote it when that has ended", run.dir, results.ErrLocked)
 	case reasons != nil:
 		return fmt.Errorf("%s is not a complete run: %s; run --resume completes it", c.From, strings.Join(reasons, ", "))
@@ -62,6 +62,9 @@ func (c *baselineUpdateCommand) check(run opened) error {
 		return fmt.Errorf("%s is a what-if; promote the campaign's own results", c.From)
 	case within(run.dir, c.To):
 		return fmt.Errorf("%s is in the results, which the next run changes; keep the baseline beside the campaign file", c.To)
+	}
+	if err := refuseAmongResults(c.To); err != nil {
+		return err
 	}
 	if info, err := os.Stat(c.To); err != nil || info.Size() == 0 && !info.IsDir() {
 		return nil

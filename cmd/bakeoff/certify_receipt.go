@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/ed25519"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,6 +16,7 @@ import (
 	"github.com/bakeoff/bakeoff/analyze"
 	"github.com/bakeoff/bakeoff/analyze/render"
 	"github.com/bakeoff/bakeoff/campaign/source"
+	"github.com/bakeoff/bakeoff/results"
 	"github.com/bakeoff/bakeoff/results/receipt"
 )
 
@@ -67,7 +70,9 @@ func readReport(path string) (string, []byte, error) {
 		return readReport(filepath.Join(path, summaryFile))
 	}
 	f, err := os.Open(path)
-	if err != nil {
+	if dir := filepath.Dir(path); errors.Is(err, fs.ErrNotExist) && results.HasPlan(dir) {
+		return "", nil, fmt.Errorf("%s has no summary of its trials as they stand; %s writes one", dir, typed("analyze", dir))
+	} else if err != nil {
 		return "", nil, err
 	}
 	defer f.Close()

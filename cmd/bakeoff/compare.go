@@ -8,6 +8,7 @@ import (
 
 	"github.com/bakeoff/bakeoff/analyze"
 	"github.com/bakeoff/bakeoff/analyze/render"
+	"github.com/bakeoff/bakeoff/results"
 )
 
 func init() {
@@ -59,11 +60,15 @@ func (c *compareCommand) Run(ctx context.Context, a *app) error {
 	if folder == "" && before.dir != "" && options.Options == (analyze.Options{}) {
 		folder = parentOf(before.dir)
 	}
-	if sameFile(folder, before.dir) || sameFile(folder, after.dir) {
+	if sameFile(folder, before.dir) || sameFile(folder, after.dir) || folder != "" && results.HasPlan(folder) {
 		return fmt.Errorf("%s is a campaign's folder, where other tools would take comparison.json for a trial; choose another --output", folder)
 	}
 	if folder != "" {
-		note, err := saved(render.WriteComparison(folder, comparison), filepath.Join(folder, "comparison"), c.Output != "")
+		stem := filepath.Join(folder, "comparison")
+		if err := refuseOverwrite("being read", []string{c.A, c.B}, stem+".json", stem+".csv"); err != nil {
+			return err
+		}
+		note, err := saved(render.WriteComparison(folder, comparison), stem, c.Output != "")
 		if err != nil {
 			return err
 		}

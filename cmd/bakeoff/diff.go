@@ -37,8 +37,6 @@ func (c *diffCommand) Run(ctx context.Context, a *app) error {
 		return err
 	case c.Export == "":
 		return c.serve(ctx, a, "127.0.0.1", c.Open, diff.Handler())
-	case sameFile(c.Export, c.A) || sameFile(c.Export, c.B):
-		return fmt.Errorf("%s is one of the two trials; --export needs a file of its own", c.Export)
 	}
 	if err := results.WriteStream(c.Export, diff.Export); err != nil {
 		return err

@@ -14,6 +14,8 @@ import (
 
 	"github.com/alecthomas/kong"
 	"github.com/rs/zerolog"
+
+	"github.com/bakeoff/bakeoff/analyze/render"
 )
 
 // app is what every command is given.
@@ -49,6 +51,10 @@ func execute(args []string) (code exitCode) {
 		return finish(withExit(exitUsage, err))
 	}
 
+	if err := guardOutputs(parsed); err != nil {
+		return finish(err)
+	}
+
 	// The first signal asks the command to stop; the second ends the process.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
@@ -61,7 +67,7 @@ func execute(args []string) (code exitCode) {
 // finish prints what err has to say and returns its exit code.
 func finish(err error) exitCode {
 	if err != nil && err.Error() != "" {
-		fmt.Fprintln(os.Stderr, "bakeoff:", err)
+		fmt.Fprintln(os.Stderr, "bakeoff:", render.SafeText(err.Error()))
 	}
 	return codeOf(err)
 }

@@ -18,6 +18,8 @@ type opened struct {
 	*analyze.Summary
 	// dir is its results folder, or empty if it came from a file.
 	dir string
+	// running says that a run had the folder open when it was read.
+	running bool
 }
 
 // openResults is the one way in which commands that read results open an
@@ -49,6 +51,7 @@ func openResults(ctx context.Context, path string, o analyze.Options) ([]opened,
 	}
 	all := make([]opened, len(dirs))
 	for i, dir := range dirs {
+		running := results.Running(dir)
 		c, err := results.Load(dir)
 		if err != nil {
 			return nil, err
@@ -56,6 +59,7 @@ func openResults(ctx context.Context, path string, o analyze.Options) ([]opened,
 		if all[i], err = summarize(ctx, dir, c, o); err != nil {
 			return nil, err
 		}
+		all[i].running = running || results.Running(dir)
 	}
 	return all, nil
 }
@@ -69,7 +73,7 @@ func summarize(ctx context.Context, path string, c *results.Campaign, o analyze.
 		first := c.Unreadable[0]
 		return opened{}, fmt.Errorf("%s has no trial that can be read; %s: %s", path, first.Path, first.Reason)
 	}
-	return opened{analyze.Summarize(c, o), c.Dir}, ctx.Err()
+	return opened{Summary: analyze.Summarize(c, o), dir: c.Dir}, ctx.Err()
 }
 
 // openOne is openResults for an argument that must be a single campaign.

@@ -1,9 +1,82 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/bakeoff/bakeoff/results"
 )
+
+// guardOutputs refuses a command line whose output files would land on a file
+// that it also names as input, or among a campaign's results.
+func guardOutputs(parsed *kong.Context) error {
+	var inputs, outputs []string
+	for _, arg := range parsed.Path {
+		switch f := arg.Flag; {
+		case arg.Positional != nil:
+			inputs = append(inputs, texts(arg.Positional)...)
+		case f == nil:
+		case slices.Contains([]string{"out", "export", "drift"}, f.Name), f.PlaceHolder == "PATH" && (f.Name == "report" || f.Name == "receipt"):
+			outputs = append(outputs, texts(f.Value)...)
+		case f.PlaceHolder == "FILE":
+			inputs = append(inputs, texts(f.Value)...)
+		}
+	}
+	for _, output := range outputs {
+		if info, err := os.Stat(output); err == nil && !info.Mode().IsRegular() {
+			continue // such as /dev/stdout, which may well be /dev/stdin too
+		}
+		if err := cmp.Or(refuseOverwrite("being read", inputs, output), refuseAmongResults(output)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// texts returns what was typed for a flag or an argument that takes text.
+func texts(v *kong.Value) []string {
+	switch typed := v.Target.Interface().(type) {
+	case string:
+		return []string{typed}
+	case *string:
+		return []string{*typed}
+	case []string:
+		return typed
+	}
+	return nil
+}
+
+// refuseAmongResults refuses a file that would replace a campaign's trial,
+// summary or state, or be taken for a trial.
+func refuseAmongResults(file string) error {
+	path, _ := filepath.Abs(file)
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	dir, name := filepath.Dir(path), filepath.Base(path)
+	owner, _, inState := strings.Cut(path, "/.bakeoff/")
+	isJSON := filepath.Ext(name) == ".json"
+	if inState && results.HasPlan(owner) || isJSON && (results.HasPlan(filepath.Dir(dir)) || isTrial(path)) ||
+		(isJSON || results.IsSummaryFile(name)) && results.HasPlan(dir) {
+		return fmt.Errorf("%s is among a campaign's results, which may not be overwritten or added to; choose another file", file)
+	}
+	return nil
+}
+
+// isTrial recognises a trial's file even in Calibra's results, which have no plan.
+func isTrial(path string) bool {
+	if named, _ := filepath.Match("*_[0-9]*.json", filepath.Base(path)); !named {
+		return false
+	}
+	_, err := results.ReadTrial(path)
+	return err == nil
+}
 
 // checkOutputs refuses a run whose results, or further outputs, would overwrite
 // its baseline or its campaign file.

@@ -43,9 +43,6 @@ func (*reportCommand) Help() string {
 }
 
 func (c *reportCommand) Run(ctx context.Context, a *app) error {
-	if err := refuseOverwrite("being read", []string{c.Path, filepath.Join(c.Path, summaryFile), c.Gates, c.Baseline}, c.Out); err != nil {
-		return err
-	}
 	s, err := openStored(ctx, a, c.Path)
 	if err != nil {
 		return err
@@ -94,9 +91,9 @@ func openStored(ctx context.Context, a *app, path string) (*analyze.Summary, err
 	case plan == nil || plan.Source != "":
 	case err == nil && s.Answers(plan):
 		return s, nil
-	case err == nil:
-		fmt.Fprintf(a.Stderr, "warning: %s is older than the last run, so this is from the trials\n", render.Safe(filepath.Join(dir, summaryFile)))
-	case !errors.Is(err, fs.ErrNotExist):
+	case err == nil, errors.Is(err, fs.ErrNotExist):
+		fmt.Fprintf(a.Stderr, "warning: %s has no summary of its last run, so this is from the trials\n", render.Safe(dir))
+	default:
 		return nil, fmt.Errorf("%w; analyze writes it again from the trials", err)
 	}
 	run, err := openOne(ctx, path, analyze.Options{})

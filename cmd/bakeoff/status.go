@@ -132,7 +132,7 @@ func (s *campaignStatus) read(ctx context.Context, l *loaded) {
 	s.Done, s.Planned, s.Errored = total.NTrials-total.NErrored, total.NTrials+total.NMissing, total.NErrored
 	s.State, s.Verdict, s.Answer, s.Next = stateComplete, run.Verdict, run.Answer.Text, nextAfter(run, l)
 	switch {
-	case results.Running(s.Results):
+	case run.running:
 		s.State, s.Next = stateRunning, typed("web", "serve", s.Results)
 	case l != nil && (l.Digest != run.Campaign.Digest || l.TasksDigest != run.Campaign.TasksDigest):
 		s.State = stateChanged
