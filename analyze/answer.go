@@ -3,23 +3,37 @@ package analyze
 import (
 	"fmt"
 	"math"
+	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/bakeoff/bakeoff/analyze/stats"
 	"github.com/bakeoff/bakeoff/analyze/words"
 )
 
-// namesInSentence is how many variants a sentence names before it counts the rest.
-const namesInSentence = 3
+const (
+	// namesInSentence is how many variants a sentence names before it counts the rest.
+	namesInSentence = 3
+	// briefList is how many bytes a list of names may take in the answer.
+	briefList = 40
+)
 
 // answer says who leads, who cannot be told from the leader, and what would
 // settle that.
 func (a *analysis) answer() {
 	empty := Standing{Beaten: []string{}, Equivalent: []string{}, Open: []string{}}
-	a.Answer = Answer{Text: a.noLeader(), TheseTasks: empty, TasksLikeThese: empty}
-	if a.Answer.Text != "" {
-		return
+	a.Answer = Answer{TheseTasks: empty, TasksLikeThese: empty}
+	sentences := []string{a.noLeader()}
+	if sentences[0] == "" {
+		sentences = a.placeRivals()
 	}
+	a.Answer.Sentences = slices.DeleteFunc(sentences, func(s string) bool { return s == "" })
+	a.Answer.Text = strings.Join(a.Answer.Sentences, " ")
+}
+
+// placeRivals fills in the leader's standing, and returns it in sentences, of
+// which some may be empty.
+func (a *analysis) placeRivals() []string {
 	leader := &a.Variants[a.ranking[0]]
 	a.Answer.Leader = leader.Label
 	rivals, c := a.Against(leader.Label), newComparer(a.family)
@@ -39,10 +53,13 @@ func (a *analysis) answer() {
 			a.plan(c.paired(a.arms[a.ranking[0]], a.arms[v]), leader, openHere, openElsewhere)
 		}
 	}
-	a.Answer.Text = a.lead(leader, runnerUp, rivals)
+	sentences := []string{a.lead(leader, runnerUp, rivals), a.provisional(leader)}
 	if runnerUp != nil {
-		a.Answer.Text += " " + a.standings()
+		return append(sentences, a.standings()...)
+	} else if len(a.Variants) > 1 {
+		return append(sentences, "No other variant was scored on any of its tasks, so there is nothing to compare it with.")
 	}
+	return sentences
 }
 
 // noLeader says why no variant leads, or returns "" if one does.
@@ -100,60 +117,84 @@ func about(n float64) int {
 
 // lead is the answer's first sentence.
 func (a *analysis) lead(leader, runnerUp *Variant, rivals map[string]Comparison) string {
-	text := fmt.Sprintf("%s leads with a pass rate of %s", leader.Name, words.Percent(leader.PassRate.Value))
+	rate, cost := words.Percent(leader.PassRate.Value)+" pass rate", ""
+	if leader.CostPerPassUSD.Known {
+		cost = ", " + words.Dollars(leader.CostPerPassUSD.Value) + " per solved task"
+	}
 	if runnerUp == nil {
 		ci := leader.PassRateCI.TasksLikeThese
-		text = fmt.Sprintf("%s has a pass rate of %s (%s to %s on tasks like these)",
-			leader.Name, words.Percent(leader.PassRate.Value), words.Percent(ci.Low()), words.Percent(ci.High()))
-	} else {
-		pair := rivals[runnerUp.Label]
-		switch delta := pair.Delta.Value; {
-		case delta < 0:
-			text += fmt.Sprintf(", %s ahead of %s", words.Points(delta), runnerUp.Name)
-		case delta > 0:
-			text += fmt.Sprintf(", but is %s behind %s", words.Points(delta), runnerUp.Name)
-		default:
-			text += ", level with " + runnerUp.Name
-		}
-		if pair.NTasks < max(leader.NTasks, runnerUp.NTasks) || runnerUp.Dropped {
-			text += " where both ran"
-		}
+		return fmt.Sprintf("%s: %s (%s to %s on tasks like these)%s.", leader.Name, rate, words.Percent(ci.Low()), words.Percent(ci.High()), cost)
 	}
-	if cost := leader.CostPerPassUSD; cost.Known {
-		text += fmt.Sprintf(", at %s for each solved task", words.Dollars(cost.Value))
+	pair, where := rivals[runnerUp.Label], ""
+	if pair.NTasks < max(leader.NTasks, runnerUp.NTasks) || runnerUp.Dropped {
+		where = " where both ran"
 	}
-	return text + "."
+	gap := "level with"
+	switch delta := pair.Delta.Value; {
+	case delta < 0:
+		gap = words.Points(delta) + " ahead of"
+	case delta > 0:
+		gap = "but " + words.Points(delta) + " behind"
+	case where == "":
+		return fmt.Sprintf("%s ties with %s for the lead: %s%s.", leader.Name, runnerUp.Name, rate, cost)
+	}
+	return fmt.Sprintf("%s leads: %s, %s %s%s%s.", leader.Name, rate, gap, runnerUp.Name, where, cost)
 }
 
-// standings is the answer's second sentence.
-func (a *analysis) standings() string {
+// provisional says if trials without a result keep the answer from being final.
+func (a *analysis) provisional(leader *Variant) string {
+	var reasons []string
+	if t := a.Totals; t.NMissing > 0 {
+		reasons = append(reasons, fmt.Sprintf("the results lack %d of %s", t.NMissing, words.Count(t.NPlanned, "planned trial")))
+	}
+	couldOvertake := func(v Variant) bool {
+		return v.Label != leader.Label && !v.Dropped && v.NErrored+leader.NErrored > 0 && v.PassRateBest.Value > leader.PassRateWorst.Value
+	}
+	if !a.Method.ErrorsFail && slices.ContainsFunc(a.Variants, couldOvertake) {
+		reasons = append(reasons, words.Count(a.Totals.NErrored, "errored trial")+" could change who leads")
+	}
+	if reasons == nil {
+		return ""
+	}
+	return "This is provisional: " + strings.Join(reasons, ", and ") + "."
+}
+
+// standings answers the two questions, then says what would settle them.
+func (a *analysis) standings() []string {
 	these, like := a.Answer.TheseTasks, a.Answer.TasksLikeThese
-	here, elsewhere := a.standing(these), a.standing(like)
+	sentences := []string{"On these tasks it " + a.standing(these) + ".", "On tasks like these it " + a.standing(like) + "."}
+	if reflect.DeepEqual(these, like) {
+		sentences = []string{"On these tasks and on tasks like these it " + a.standing(these) + "."}
+	}
 	repeats, tasks := words.Count(a.Answer.MoreRepeats, "more repeat"), words.Count(a.Answer.MoreTasks, "more task")
-	if here == elsewhere && len(these.Open) == len(like.Open) {
-		text := "On these tasks and on tasks like these it " + here
-		if len(these.Open) > 0 {
-			text += fmt.Sprintf("; about %s would settle the first, and about %s the second", repeats, tasks)
-		}
-		return text + "."
+	switch here, elsewhere := len(these.Open) > 0, len(like.Open) > 0; {
+	case here && elsewhere:
+		return append(sentences, fmt.Sprintf("About %s would settle the first question, and about %s the second.", repeats, tasks))
+	case here:
+		return append(sentences, fmt.Sprintf("About %s would settle it on these tasks.", repeats))
+	case elsewhere:
+		return append(sentences, fmt.Sprintf("About %s would settle that.", tasks))
+	default:
+		return sentences
 	}
-	if len(these.Open) > 0 {
-		here += fmt.Sprintf(" (about %s would settle that)", repeats)
-	}
-	if len(like.Open) > 0 {
-		elsewhere += fmt.Sprintf(" (about %s would settle that)", tasks)
-	}
-	return fmt.Sprintf("On these tasks it %s; on tasks like these it %s.", here, elsewhere)
 }
 
 func (a *analysis) standing(s Standing) string {
 	var parts []string
 	say := func(phrase string, labels []string, conjunction string) {
 		if len(labels) > 0 {
-			parts = append(parts, phrase+" "+a.list(labels, conjunction))
+			parts = append(parts, phrase+" "+a.briefly(labels, conjunction))
 		}
 	}
-	say("beats", s.Beaten, "and")
+	// Those that are beaten matter least, so several of them are only counted.
+	switch n := len(s.Beaten); {
+	case n > 1 && n == len(a.Variants)-1:
+		parts = append(parts, "beats every rival")
+	case n > 1:
+		parts = append(parts, "beats "+words.Count(n, "rival"))
+	default:
+		say("beats", s.Beaten, "and")
+	}
 	say("outlasted", s.Dropped, "and")
 	say(fmt.Sprintf("is within %.3g points of", 100*a.Method.Margin), s.Equivalent, "and")
 	say("loses to", s.Ahead, "and")
@@ -166,11 +207,25 @@ func (a *analysis) standing(s Standing) string {
 	return strings.Join(parts, ", ")
 }
 
+// briefly names as many variants as can be taken in at a glance.
+func (s *Summary) briefly(labels []string, conjunction string) string {
+	names := s.names(labels)
+	for limit := namesInSentence; ; limit-- {
+		if text := words.List(names, conjunction, limit); len(text) <= briefList || limit == 1 {
+			return text
+		}
+	}
+}
+
 // list names variants in a sentence.
 func (s *Summary) list(labels []string, conjunction string) string {
+	return words.List(s.names(labels), conjunction, namesInSentence)
+}
+
+func (s *Summary) names(labels []string) []string {
 	byLabel, names := s.ByLabel(), make([]string, len(labels))
 	for i, label := range labels {
 		names[i] = byLabel[label].Name
 	}
-	return words.List(names, conjunction, namesInSentence)
+	return names
 }

@@ -102,7 +102,7 @@ func (a *analysis) warnOfTrials() {
 			return v.NTrials - v.NErrored
 		}
 		return v.NTrials - v.NErrored - v.TrialCostUSD.N
-	}, trials("The cost of %s is unknown (%s). Mean costs cover the rest, and totals are left unknown."))
+	}, trials("The cost of %s is unknown (%s). Mean costs cover the rest, while totals and the cost per solved task are left unknown."))
 }
 
 func (a *analysis) warnOfDesign() {
@@ -164,7 +164,9 @@ func (a *analysis) warnOfMeasures() {
 	}
 	spread("turns", "turns", func(v *Variant) *Measure { return v.Turns })
 	spread("prompt_tokens_est", "tokens", func(v *Variant) *Measure { return v.PromptTokens })
-	spread("llm_time_s", "model time", func(v *Variant) *Measure { return v.LLMTimeS })
+	if !a.Campaign.Simulated { // whose time is only the machine's jitter
+		spread("llm_time_s", "model time", func(v *Variant) *Measure { return v.LLMTimeS })
+	}
 }
 
 // Warned reports whether the summary has a warning of the given kind.

@@ -71,7 +71,7 @@ func (v *Variant) count(a *arm) {
 // so it is unknown; an errored trial that reported nothing bought nothing.
 func (v *Variant) bill(a *arm) {
 	var usage results.Usage
-	var total, scored, passes float64
+	var total, scored float64
 	var priced, metered, unpriced, unmetered bool
 	for _, t := range a.all() {
 		sound := t.Status != results.Errored
@@ -80,11 +80,11 @@ func (v *Variant) bill(a *arm) {
 			if a.outcome(t) != stats.Unscored {
 				scored += t.CostUSD.Value
 			}
-			if t.Status == results.Passed {
-				passes++
-			}
 		} else if sound {
 			unpriced = true
+			if t.Status.Scored() {
+				scored = math.NaN()
+			}
 		}
 		if t.Usage != nil {
 			usage, metered = usage.Add(*t.Usage), true
@@ -98,7 +98,7 @@ func (v *Variant) bill(a *arm) {
 	if metered && !unmetered {
 		v.Usage = &usage
 	}
-	v.CostPerPassUSD = figure(scored / passes)
+	v.CostPerPassUSD = figure(scored / float64(v.NPassed))
 }
 
 // measure describes sorted values; it is nil if there are none, or if they are

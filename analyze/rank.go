@@ -27,7 +27,8 @@ func (a *analysis) rank() {
 	slices.SortStableFunc(a.ranking, func(i, j int) int {
 		x, y := &a.Variants[i], &a.Variants[j]
 		return cmp.Or(cmp.Compare(lasted(j), lasted(i)), cmp.Compare(y.PassRate.Value, x.PassRate.Value),
-			cheaper(x.PromptTokens, y.PromptTokens), cheaper(x.Turns, y.Turns), cheaper(x.LLMTimeS, y.LLMTimeS))
+			cheaper(x.PromptTokens, y.PromptTokens), cheaper(x.Turns, y.Turns), cheaper(x.LLMTimeS, y.LLMTimeS),
+			cheaper(x.TrialCostUSD, y.TrialCostUSD))
 	})
 	for at, v := range a.ranking {
 		a.Variants[v].Rank = at + 1

@@ -126,7 +126,9 @@ type Totals struct {
 
 // Answer is the campaign's result in plain words, and the facts behind them.
 type Answer struct {
-	Text string `json:"text"`
+	// Text is the Sentences together. The first of them is the headline.
+	Text      string   `json:"text"`
+	Sentences []string `json:"sentences"`
 	// Leader is the label of the first in rank, or empty if nothing was scored.
 	Leader         string   `json:"leader,omitempty"`
 	TheseTasks     Standing `json:"these_tasks"`

@@ -14,8 +14,8 @@ type Variant struct {
 	Provider     string            `json:"provider,omitempty"`
 	Model        string            `json:"model,omitempty"`
 	Digest       string            `json:"digest,omitempty"`
-	// Rank counts from 1: by pass rate, then by fewer tokens, turns and model
-	// time. Those dropped from a race follow the rest; the unscored come last.
+	// Rank counts from 1: by pass rate, then by fewer tokens, turns, model time
+	// and cost. Those dropped from a race follow the rest; the unscored come last.
 	Rank int `json:"rank"`
 
 	Counts
@@ -46,8 +46,8 @@ type Variant struct {
 	// unknown if it is unknown for a trial that did not error.
 	CostUSD results.Num    `json:"cost_usd"`
 	Usage   *results.Usage `json:"usage"`
-	// CostPerPassUSD is the cost of the scored trials for each one that passed,
-	// among those whose cost is known.
+	// CostPerPassUSD is the cost of the scored trials for each one that passed.
+	// It is unknown if the cost of one of them is.
 	CostPerPassUSD    results.Num `json:"cost_per_pass_usd"`
 	ScorePer1kTokens  results.Num `json:"score_per_1k_tokens"`
 	PassRatePerMinute results.Num `json:"pass_rate_per_minute"`

@@ -141,7 +141,7 @@ func (x *explainer) passRate(v *analyze.Variant) Number {
 		x.proposedTasks(),
 		doubt(ci != nil && ci.High()-ci.Low() > wideInterval, gate.Chance, "The interval on these tasks is more than 30 points wide."))
 	if ci != nil {
-		n.Basis += fmt.Sprintf(" on %s; 95%% interval %s to %s", words.Count(v.NTasks, "task"), words.Percent(ci.Low()), words.Percent(ci.High()))
+		n.Basis += fmt.Sprintf("; 95%% CI %s to %s", words.Percent(ci.Low()), words.Percent(ci.High()))
 	}
 	return n
 }

@@ -7,12 +7,11 @@ import (
 	"strings"
 
 	"github.com/bakeoff/bakeoff/analyze"
-	"github.com/bakeoff/bakeoff/analyze/stats"
 	"github.com/bakeoff/bakeoff/analyze/words"
 	"github.com/bakeoff/bakeoff/results"
 )
 
-// fewPairs is the most comparisons that are all shown without -v.
+// fewPairs is the most comparisons that Markdown shows all of without -v.
 const fewPairs = 6
 
 func verdictTone(v analyze.Verdict) Tone {
@@ -30,14 +29,16 @@ func verdictTone(v analyze.Verdict) Tone {
 
 // differenceTable starts a table whose rows end with a Difference.
 func differenceTable(titles ...string) *Table {
-	return NewTable(append(titles, ">Points", "These tasks", ">95% interval", ">p", "Like these", ">95% interval?", ">p?")...)
+	t := NewTable(append(titles, ">Points", "These tasks", ">p", ">95% interval?", "Like these", ">p", ">95% interval?")...)
+	t.Narrow = true
+	return t
 }
 
 func (t *Table) difference(d analyze.Difference, texts ...string) {
 	at := len(texts)
 	texts = append(texts, Points(d.Delta))
 	for _, test := range []analyze.Test{d.TheseTasks, d.TasksLikeThese} {
-		texts = append(texts, string(test.Verdict), Range(test.CI, Points), PValue(test.PAdjusted))
+		texts = append(texts, string(test.Verdict), PValue(test.PAdjusted), Range(test.CI, Points))
 		decided := test.Verdict == analyze.Better || test.Verdict == analyze.Worse
 		if test.CI != nil && test.Verdict != analyze.Equivalent && decided == (test.CI.Low() <= 0 && test.CI.High() >= 0) {
 			t.Note = "Where an interval and its verdict disagree, go by the verdict, which comes from the adjusted p."
@@ -49,21 +50,10 @@ func (t *Table) difference(d analyze.Difference, texts ...string) {
 	t.Tone(at+4, verdictTone(d.TasksLikeThese.Verdict))
 }
 
-func cliffTable(titles ...string) *Table {
-	return NewTable(append(titles, "Tokens?", "Cost?", "Turns?", "Time?")...)
-}
-
-func (t *Table) cliff(c analyze.Cliff, texts ...string) {
-	for _, delta := range []results.Num{c.Tokens, c.Cost, c.Turns, c.Time} {
-		texts = append(texts, known(delta, func(v float64) string { return fmt.Sprintf("%5s (%s)", signed(v, 2), stats.Magnitude(v)) }))
-	}
-	t.Row(texts...)
-}
-
 // pairs returns the comparisons to show, each with the higher in rank as B: the
-// leader's or, if there are few or -v is given, all.
+// leader's, or all of them with -v or if Markdown has only a few.
 func (v *summaryView) pairs() (pairs []analyze.Comparison) {
-	all := v.Verbose || len(v.s.Comparisons) <= fewPairs
+	all := v.Verbose || v.Markdown && len(v.s.Comparisons) <= fewPairs
 	for i := range v.s.Comparisons {
 		c := &v.s.Comparisons[i]
 		switch a, b := v.byLabel[c.A].Rank, v.byLabel[c.B].Rank; {
@@ -82,61 +72,56 @@ func (v *summaryView) pairs() (pairs []analyze.Comparison) {
 func (v *summaryView) comparisons() {
 	pairs := v.pairs()
 	// If every row would begin with the leader, the headings name it once.
-	titles, subject := []string{"Variant", "Against"}, "the first"
-	lone := len(pairs) > 0 && pairs[0].B == pairs[len(pairs)-1].B
-	if lone {
-		titles, subject = titles[1:], v.name(pairs[0].B)
+	titles, heading := []string{"Variant", "Against"}, "Paired comparisons"
+	if len(pairs) > 0 && pairs[0].B == pairs[len(pairs)-1].B {
+		titles, heading = titles[1:], heading+" of "+v.name(pairs[0].B)
 	}
-	rates, expenses := differenceTable(titles...), cliffTable(titles...)
+	t := differenceTable(titles...)
 	for _, c := range pairs {
-		names := []string{v.name(c.B), v.name(c.A)}[2-len(titles):]
 		if c.Delta.Known {
-			rates.difference(c.Difference, names...)
+			t.difference(c.Difference, []string{v.name(c.B), v.name(c.A)}[2-len(titles):]...)
 		}
-		expenses.cliff(c.Cliff, names...)
 	}
-	heading := "Paired comparisons"
-	if lone {
-		heading += " of " + subject
+	notes := []string{"Points of pass rate, on the tasks that both ran."}
+	if len(v.s.Variants) > 2 {
+		notes[0] += " Each p is adjusted for comparing every pair."
 	}
-	note := "Points of pass rate, on the tasks that both ran."
-	if family := stats.Pairs(len(v.s.Variants)); family > 1 {
-		note += " Each p is adjusted for comparing every pair."
+	if v.Markdown {
+		notes = append(notes, v.more(len(v.s.Comparisons)-len(pairs), "pair"))
 	}
-	v.Section(heading, rates, note, v.more(len(v.s.Comparisons)-len(pairs), "pair"))
-	if expenses.informative() {
-		v.Section("Expense: Cliff's delta, positive where "+subject+" takes less", expenses)
-	}
+	v.Section(heading, t, notes...)
 }
 
 func (v *summaryView) effects() {
-	t, costs := differenceTable("Change"), NewTable("Change", ">Tokens?", ">Cost?", "Used in?")
+	t, costs := differenceTable("Change"), NewTable("Change", ">Tokens?", ">Cost?")
 	ratio := func(n results.Num) string {
 		return known(n, func(r float64) string { return signed(100*(r-1), 0) + "%" })
 	}
 	notes := []string{"Points of pass rate, over the pairs of variants that differ in nothing else."}
 	effects := v.s.Effects
-	if !v.Markdown && !v.Verbose {
+	if v.brief() {
 		effects = effects[:min(len(effects), shortList)]
 	}
 	for _, e := range effects {
-		change, used := fmt.Sprintf("%s: %s -> %s", e.Dimension, e.A, e.B), ""
-		if u := e.Uptake; u != nil {
-			used = fmt.Sprintf("%d of %s (%s)", u.Used, words.Count(u.Offered, "trial"), Percent(results.Of(float64(u.Used)/float64(u.Offered))))
-		}
+		dimension := strings.TrimPrefix(e.Dimension, "agent_") // as in a variant's name
+		change := fmt.Sprintf("%s: %s -> %s", dimension, e.A, e.B)
 		t.difference(e.Difference, change)
-		costs.Row(change, ratio(e.TokensRatio), ratio(e.CostRatio), used)
+		costs.Row(change, ratio(e.TokensRatio), ratio(e.CostRatio))
+		if u := e.Uptake; u != nil {
+			notes = append(notes, fmt.Sprintf("%s=%s was used in %d of %s (%s).", dimension, e.B, u.Used, words.Count(u.Offered, "trial"),
+				Percent(results.Of(float64(u.Used)/float64(u.Offered)))))
+		}
 		if e.DependsOnModel {
 			var parts []string
 			for _, m := range e.ByModel {
 				parts = append(parts, fmt.Sprintf("%s with %s", Points(results.Of(m.Delta)), m.Model))
 			}
-			notes = append(notes, fmt.Sprintf("The effect of %s=%s depends on the model: %s.", e.Dimension, e.B, words.List(parts, "and", 6)))
+			notes = append(notes, fmt.Sprintf("%s=%s depends on the model: %s.", dimension, e.B, words.List(parts, "and", 6)))
 		}
 	}
 	v.Section("Effects by dimension", t, append(notes, v.more(len(v.s.Effects)-len(effects), "effect"))...)
-	if costs.informative() {
-		v.Section("Expense and use of each change", costs)
+	if !v.brief() && costs.informative() {
+		v.Section("Expense of each change", costs)
 	}
 }
 
@@ -145,7 +130,7 @@ func (d *Document) Comparison(c *analyze.CampaignComparison) {
 	if d.Markdown {
 		d.Title("Campaign comparison")
 	}
-	d.Lead(c.Answer)
+	d.Paragraph(Plain, c.Answer)
 	d.changes(c)
 }
 

@@ -18,12 +18,19 @@ type Style struct {
 	Verbose bool
 }
 
+// pageWidth is the width of text in a file, and the most that prose takes.
+const pageWidth = 100
+
 func (s Style) width() int {
 	if s.Width <= 0 {
-		return 100
+		return pageWidth
 	}
 	return max(s.Width, 40)
 }
+
+// brief reports whether to show only what matters most. Markdown, which is kept
+// and searched, always has the rest too.
+func (s Style) brief() bool { return !s.Markdown && !s.Verbose }
 
 // A Tone is the colour that a terminal gives some text.
 type Tone string
@@ -103,6 +110,20 @@ func (d *Document) Paragraph(tone Tone, text string) {
 	d.wrap("", tone, text)
 }
 
+// Answer writes a headline, and below it each further sentence on its own line.
+func (d *Document) Answer(sentences []string) {
+	if d.Markdown {
+		d.Paragraph(Plain, strings.Join(sentences, " "))
+		return
+	}
+	d.block()
+	prefix, tone := "", Bold
+	for _, sentence := range sentences {
+		d.wrap(prefix, tone, sentence)
+		prefix, tone = indent, Plain
+	}
+}
+
 // Lead writes text on one line however long, for it to be copied or searched.
 func (d *Document) Lead(text string) {
 	if d.Markdown || d.Width > 0 {
@@ -168,7 +189,7 @@ func (d *Document) wrap(prefix string, tone Tone, text string) {
 	used := margin
 	for word := range strings.FieldsSeq(Safe(text)) {
 		width := textWidth(word)
-		if len(words) > 0 && used+width > d.width() {
+		if len(words) > 0 && used+width > min(d.width(), pageWidth) {
 			d.line(prefix, d.Paint(tone, strings.Join(words, " ")))
 			prefix, words, used = strings.Repeat(" ", margin), words[:0], margin
 		}

@@ -15,7 +15,7 @@ func Drift(w io.Writer, drift *analyze.Drift, s *analyze.Summary, format string,
 		if d.Markdown {
 			d.Title("Drift: " + drift.Campaign)
 		}
-		d.Lead(drift.Answer)
+		d.Paragraph(Plain, drift.Answer)
 		newSummaryView(d, s).gates()
 		d.changes(drift.Comparison)
 	})

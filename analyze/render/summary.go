@@ -25,14 +25,14 @@ type summaryView struct {
 
 func newSummaryView(d *Document, s *analyze.Summary) *summaryView {
 	v := &summaryView{Document: d, s: s, byLabel: s.ByLabel(), listed: s.Ranked()}
-	if !d.Markdown && !d.Verbose {
+	if d.brief() {
 		v.listed = v.listed[:min(len(v.listed), shortList)]
 	}
 	return v
 }
 
 func (v *summaryView) write() {
-	v.Lead(v.s.Answer.Text)
+	v.Answer(v.s.Answer.Sentences)
 	v.Paragraph(Faint, Tally(v.s))
 	v.gates()
 	if v.s.Totals.NTrials > 0 {
@@ -41,12 +41,14 @@ func (v *summaryView) write() {
 		v.comparisons()
 		v.effects()
 		v.metrics()
-		v.efficiency()
-		v.pareto()
+		v.expenses()
 		v.tasks()
 	}
 	v.labels()
 	v.Warnings(v.s.Warnings)
+	if v.brief() && v.s.Totals.NTrials > 0 {
+		v.Paragraph(Faint, "-v shows every pair, task and column.")
+	}
 }
 
 // Tally says in one line what a campaign holds.
@@ -82,7 +84,7 @@ func (d *Document) Section(heading string, t *Table, notes ...string) {
 	}
 	d.Heading(heading)
 	d.Table(t)
-	for _, note := range append([]string{t.Note}, notes...) {
+	for _, note := range append(notes, t.Note) {
 		switch {
 		case note == "":
 		case d.Markdown:
@@ -113,8 +115,20 @@ func (v *summaryView) ranking() {
 			marks[label] = append(marks[label], strconv.Itoa(i+1))
 		}
 	}
+	// The largest k that every listed variant has, so that the columns compare.
+	k := 0
+	for _, x := range v.listed {
+		if n := len(x.PassAtK); n > 1 && (k == 0 || n < k) {
+			k = n
+		}
+	}
+	atK := func(byK map[int]float64) string {
+		rate, ok := byK[k]
+		return Percent(results.Num{Value: rate, Known: ok})
+	}
 	t := NewTable(">#", "Variant", ">Pass rate", ">These tasks", ">Like these", ">$/solved?", ">Errors?", ">Worst-best?",
-		">Passed?", ">Tokens?", ">Turns?", ">Time?", ">Reviews?", "Notes?")
+		">Passed?", fmt.Sprintf(">pass@%d?", k), fmt.Sprintf(">pass^%d?", k), "Notes")
+	t.Narrow, t.Columns[11].Optional = true, len(marks) == 0
 	for _, x := range v.listed {
 		errors, bounds, notes := Unknown, Unknown, ""
 		if x.NErrored > 0 {
@@ -125,16 +139,18 @@ func (v *summaryView) ranking() {
 			notes = "[" + strings.Join(marks[x.Label], ",") + "]"
 		}
 		t.Row(strconv.Itoa(x.Rank), x.Name, Percent(x.PassRate), PercentRange(x.PassRateCI.TheseTasks), PercentRange(x.PassRateCI.TasksLikeThese),
-			Dollars(x.CostPerPassUSD), errors, bounds, v.passed(x.Counts), Fixed(x.PromptTokens.Average(), 0),
-			Fixed(x.Turns.Average(), 1), Seconds(x.WallTimeS.Average()), Fixed(x.ReviewRounds.Average(), 1), notes)
+			Dollars(x.CostPerPassUSD), errors, bounds, v.passed(x.Counts), atK(x.PassAtK), atK(x.PassHatK), notes)
 		t.Tone(2, Bold)
-		t.Tone(13, Faint)
+		t.Tone(11, Faint)
 		if x.NErrored > 0 {
 			t.Tone(6, Caution)
 		}
 	}
-	v.Section("Rankings", t, "95% intervals on these tasks and on tasks like these. Other figures are means for a trial.",
-		v.more(len(v.s.Variants)-len(v.listed), "variant"))
+	note := "95% intervals on these tasks and tasks like these."
+	if k > 0 {
+		note += fmt.Sprintf(" pass@%d: any of %[1]d tries passes; pass^%[1]d: all do.", k)
+	}
+	v.Section("Rankings", t, note, v.more(len(v.s.Variants)-len(v.listed), "variant"))
 }
 
 // passed shows the passes out of the trials that enter the rate.
@@ -190,56 +206,9 @@ func (v *summaryView) name(label string) string {
 	return label
 }
 
-func (v *summaryView) efficiency() {
-	// The largest k that every listed variant has, so that the columns compare.
-	k := 0
-	for _, x := range v.listed {
-		if n := len(x.PassAtK); n > 1 && (k == 0 || n < k) {
-			k = n
-		}
-	}
-	atK := func(byK map[int]float64) string {
-		rate, ok := byK[k]
-		return Percent(results.Num{Value: rate, Known: ok})
-	}
-	t := NewTable("Variant", fmt.Sprintf(">pass@%d?", k), fmt.Sprintf(">pass^%d?", k), ">Total cost?", ">Model time?", ">Score/1k tokens?", ">Pass/minute?")
-	for _, x := range v.listed {
-		t.Row(x.Name, atK(x.PassAtK), atK(x.PassHatK), Dollars(x.CostUSD), Seconds(x.LLMTimeS.Average()),
-			Number(x.ScorePer1kTokens), Number(x.PassRatePerMinute))
-	}
-	note := ""
-	if k > 0 {
-		note = fmt.Sprintf("pass@%d is the chance that any of %[1]d tries at a task passes, and pass^%[1]d that all do.", k)
-	}
-	if t.informative() {
-		v.Section("Reliability and efficiency", t, note)
-	}
-}
-
-func (v *summaryView) pareto() {
-	front := func(labels []string, expense func(*analyze.Variant) string) string {
-		entries := make([]string, len(labels))
-		for i, label := range labels {
-			x := v.byLabel[label]
-			entries[i] = fmt.Sprintf("%s (%s, %s)", x.Name, Percent(x.PassRate), expense(x))
-		}
-		return strings.Join(entries, ", ")
-	}
-	p := v.s.Pareto
-	if len(v.s.Variants) < 2 || len(p.Tokens)+len(p.Cost)+len(p.Time) == 0 {
-		return
-	}
-	v.Heading("Pareto fronts: the best pass rate for the expense of a trial")
-	v.Fields(
-		Field{Name: "Cost:", Value: front(p.Cost, func(x *analyze.Variant) string { return Dollars(x.TrialCostUSD.Average()) })},
-		Field{Name: "Tokens:", Value: front(p.Tokens, func(x *analyze.Variant) string { return Fixed(x.PromptTokens.Average(), 0) })},
-		Field{Name: "Time:", Value: front(p.Time, func(x *analyze.Variant) string { return Seconds(x.WallTimeS.Average()) })},
-	)
-}
-
 // labels ties the short names to the labels that files and flags use.
 func (v *summaryView) labels() {
-	if !v.Markdown && !v.Verbose || !slices.ContainsFunc(v.listed, func(x *analyze.Variant) bool { return x.Name != x.Label }) {
+	if v.brief() || !slices.ContainsFunc(v.listed, func(x *analyze.Variant) bool { return x.Name != x.Label }) {
 		return
 	}
 	t := NewTable("Variant", "Label", "Agent?", "Model?")

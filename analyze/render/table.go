@@ -13,7 +13,9 @@ type Table struct {
 	Columns []Column
 	// Note, if set, follows the table in a Section.
 	Note string
-	rows [][]Cell
+	// Narrow keeps the table to the width of a page even outside a terminal.
+	Narrow bool
+	rows   [][]Cell
 }
 
 // A Column is a table's column.
@@ -83,8 +85,8 @@ func (d *Document) Table(t *Table) {
 			shown = append(shown, i)
 		}
 	}
-	if d.Width > 0 && !d.Verbose {
-		shown = t.fit(shown, widths, d.Width)
+	if d.brief() && (d.Width > 0 || t.Narrow) {
+		shown = t.fit(shown, widths, d.width())
 	}
 
 	cells := make([]string, len(shown))

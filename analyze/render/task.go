@@ -9,12 +9,12 @@ import (
 )
 
 const (
-	// gridTasks is the most tasks that get a row each without -v, and
-	// gridVariants the most variants that get a column.
+	// gridTasks is the most tasks that get a row each without -v: in Markdown,
+	// and half as many in text. gridVariants is the most variants that get a column.
 	gridTasks    = 20
 	gridVariants = 6
 	// namedTasks is how many tasks of each pattern are named without -v.
-	namedTasks = 6
+	namedTasks = 4
 )
 
 func (v *summaryView) tasks() {
@@ -22,7 +22,7 @@ func (v *summaryView) tasks() {
 		return
 	}
 	v.Heading("Tasks")
-	if v.Verbose || len(v.s.Tasks) <= gridTasks {
+	if n := len(v.s.Tasks); v.Verbose || v.Markdown && n <= gridTasks || n <= gridTasks/2 {
 		v.taskGrid()
 	}
 	limit := namedTasks
@@ -50,6 +50,7 @@ func (v *summaryView) tasks() {
 // taskGrid shows each task's passes for the leading variants.
 func (v *summaryView) taskGrid() {
 	t, grid := NewTable("Task", ">Pass rate"), v.s.Grid()
+	t.Narrow = true
 	var columns [][][]analyze.Trial
 	for _, x := range v.listed[:min(len(v.listed), gridVariants)] {
 		t.Columns = append(t.Columns, Column{Title: x.Name, Right: true, Optional: true})

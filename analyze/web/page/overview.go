@@ -14,7 +14,7 @@ import (
 )
 
 type overview struct {
-	// Lead and Standing are the two sentences of the answer.
+	// Lead is the answer's first sentence, and Standing the rest.
 	Lead, Standing string
 	Tiles          markup.HTML
 	Tradeoff       *tradeoff
@@ -30,8 +30,8 @@ func (s Site) Overview(c *Campaign, n int) *Page {
 		Gates: p.gatesCard(c), Ranking: p.rankingCard(c, n), Effects: effectsCard(c), Metrics: p.metricsCard(c, c.Readings()),
 		Race: p.raceCard(c), Errors: p.errorsCard(c), Warnings: warningsCard(c.Warnings), Setup: setupCard(c),
 	}
-	if at := strings.Index(o.Lead, ". On these tasks"); at >= 0 {
-		o.Lead, o.Standing = o.Lead[:at+1], o.Lead[at+2:]
+	if all := c.Answer.Sentences; len(all) > 1 {
+		o.Lead, o.Standing = all[0], strings.Join(all[1:], " ")
 	}
 	if v := c.leader(); v != nil {
 		o.Rivals = p.rivalsCard(c, v)
