@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,6 +24,9 @@ import (
 func init() {
 	register(groupExchange, "import", "Make a campaign of other tools' results, or of a table.", &importCommand{}, `aliases:"connect"`)
 }
+
+// importMemory is what the garbage collector aims to keep an import under.
+const importMemory = 120 << 20
 
 type importCommand struct {
 	Paths      []string `arg:"" optional:"" name:"path" help:"Files, or folders to search."`
@@ -93,6 +98,11 @@ func (c *importCommand) job() convert.Job {
 func (c *importCommand) Run(ctx context.Context, a *app) error {
 	if c.Name == "" {
 		return withExit(exitUsage, errors.New("--name may not be empty"))
+	}
+	// An import holds little and discards much, so it collects seldom, under a ceiling.
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(400)
+		debug.SetMemoryLimit(importMemory)
 	}
 	job := c.job()
 	var err error

@@ -114,6 +114,12 @@ func TestJSONTable(t *testing.T) {
 	}
 }
 
+func TestParquetFooterThatClaimsTwoBillionColumns(t *testing.T) {
+	const footer = "\x15\x02\x19\xfc\xff\xff\xff\xff\x07\x00"
+	_, err := Load(t.Context(), write(t, t.TempDir(), "t.parquet", "PAR1"+footer+"\x0a\x00\x00\x00PAR1"))
+	expectError(t, err, "not a Parquet file")
+}
+
 // roundTrip exports a campaign as a table and requires the same trials back.
 func roundTrip(t *testing.T, c *results.Campaign, format string) *results.Campaign {
 	t.Helper()

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/bakeoff/bakeoff/results"
@@ -143,8 +144,7 @@ func ReadParquet(file string, in record.File, o record.Options, sink record.Sink
 // openParquet refuses a file whose own account of its size is past belief.
 func openParquet(in io.ReaderAt, size int64) (*parquet.File, error) {
 	const maxChunk = 8 * record.MaxPiece
-	var tail [8]byte
-	if _, err := in.ReadAt(tail[:], size-8); err != nil || int64(binary.LittleEndian.Uint32(tail[:])) > min(size, record.MaxPiece) {
+	if !soundFooter(in, size) {
 		return nil, errors.New("not a Parquet file, or one that was cut short")
 	}
 	f, err := parquet.OpenFile(in, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
@@ -157,6 +157,20 @@ func openParquet(in io.ReaderAt, size int64) (*parquet.File, error) {
 		}
 	}
 	return f, nil
+}
+
+// soundFooter walks the footer without keeping any of it, since the library
+// makes room for each list at whatever length the list claims.
+func soundFooter(in io.ReaderAt, size int64) bool {
+	var tail [8]byte
+	_, err := in.ReadAt(tail[:], size-8)
+	length := int64(binary.LittleEndian.Uint32(tail[:]))
+	if err != nil || length > min(size, record.MaxPiece) {
+		return false
+	}
+	footer := make([]byte, length)
+	_, err = in.ReadAt(footer, size-8-length)
+	return err == nil && thrift.Unmarshal(new(thrift.CompactProtocol), footer, &struct{}{}) == nil
 }
 
 // scaleOf returns the number of decimal places that a column's integers stand for.
