@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -95,8 +96,8 @@ func define[A any](name, description string, run func(*Set, context.Context, A) 
 
 // count reads a positive whole number, which models also write as 5.0 or "5".
 func count(n json.Number, fallback int) int {
-	if f, err := n.Float64(); err == nil && f >= 1 {
-		return int(min(f, 1e9))
+	if f, err := n.Float64(); err == nil && f > 0 {
+		return int(min(math.Ceil(f), 1e9))
 	}
 	return fallback
 }

@@ -1,11 +1,13 @@
 package tools
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -83,7 +85,9 @@ func (s *Server) Close() {
 
 // fault words a server's failure, with its last words if it has died.
 func (s *Server) fault(what string, err error) error {
-	if s.process != nil {
+	if errors.Is(err, bufio.ErrTooLong) {
+		err = fmt.Errorf("it sent a message of more than %d MiB", mcp.DefaultMaxLineLength>>20)
+	} else if s.process != nil {
 		select {
 		case <-s.process.Done():
 			if r, waitErr := s.process.Wait(); waitErr == nil && r.End != sandbox.Canceled {
@@ -92,7 +96,9 @@ func (s *Server) fault(what string, err error) error {
 		case <-time.After(250 * time.Millisecond): // its pipe closes a moment before it is reaped
 		}
 	}
-	return results.Faultf(results.ClassTool, "the MCP server %s %s: %w", s.Name, what, err)
+	// The URL may hold a key, and the SDK passes some errors on only as text.
+	text := regexp.MustCompile(`\w+ "https?://[^"]*": `).ReplaceAllString(err.Error(), "")
+	return results.Faultf(results.ClassTool, "the MCP server %s %s: %s", s.Name, what, text)
 }
 
 func (s *Server) list(ctx context.Context) error {

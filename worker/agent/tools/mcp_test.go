@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -19,6 +20,7 @@ import (
 // The test binary doubles as an MCP server.
 func TestMain(m *testing.M) {
 	if os.Getenv("SERVE_MCP") != "" {
+		fmt.Println("Server running on stdio\n{\"level\":\"info\"}") // as many do
 		_ = testServer().Run(context.Background(), &mcp.StdioTransport{})
 		return
 	}
@@ -60,7 +62,7 @@ func TestMCP(t *testing.T) {
 	self, streamable := must(os.Executable()), serve(mcp.NewStreamableHTTPHandler(get, nil))
 	for transport, config := range map[string]campaign.MCPServer{
 		"stdio":           {Command: campaign.Command{Args: []string{self}}, Env: map[string]string{"SERVE_MCP": "1"}},
-		"streamable":      {URL: streamable.URL, Headers: headers},
+		"streamable":      {URL: streamable.URL + "?key=secret", Headers: headers},
 		"unannounced sse": {URL: serve(mcp.NewSSEHandler(get, nil)).URL, Headers: headers},
 	} {
 		t.Run(transport, func(t *testing.T) {
@@ -88,7 +90,7 @@ func TestMCP(t *testing.T) {
 				return
 			}
 			_, err = s.Call(t.Context(), results.ToolCall{Name: "mcp__s__shout", Arguments: last})
-			if err == nil || results.ClassOf(err) != results.ClassTool {
+			if err == nil || results.ClassOf(err) != results.ClassTool || strings.Contains(err.Error(), "secret") {
 				t.Errorf("a dead server gave %v", err)
 			}
 		})

@@ -1,12 +1,19 @@
 package tools
 
 import (
+	"bufio"
+	"bytes"
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"io"
 	"net/http"
 	"net/url"
+	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
 
 	"github.com/bakeoff/bakeoff/campaign"
 	"github.com/bakeoff/bakeoff/worker/sandbox"
@@ -38,9 +45,6 @@ func (s *Server) open(ctx context.Context, box *sandbox.Box, config campaign.MCP
 	// With no capabilities named the SDK would offer an empty list of roots.
 	client := mcp.NewClient(&mcp.Implementation{Name: "bakeoff", Version: "1"}, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
 	s.session, err = client.Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: version})
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		return wrapped.Err // the URL may hold a key
-	}
 	return err
 }
 
@@ -53,7 +57,7 @@ func (s *Server) transport(ctx context.Context, box *sandbox.Box, config campaig
 		if s.process, err = box.Start(ctx, sandbox.Command{Args: config.Command.Args, Env: Environ(config.Env), Capture: 4 << 10}); err != nil {
 			return nil, err
 		}
-		return &mcp.IOTransport{Reader: s.process.Stdout, Writer: s.process.Stdin}, nil
+		return &mcp.IOTransport{Reader: newMessageReader(s.process.Stdout), Writer: s.process.Stdin}, nil
 	}
 	transport, err := NewTransport(config)
 	if err != nil {
@@ -64,6 +68,34 @@ func (s *Server) transport(ctx context.Context, box *sandbox.Box, config campaig
 		return &mcp.SSEClientTransport{Endpoint: config.URL, HTTPClient: client}, nil
 	}
 	return &mcp.StreamableClientTransport{Endpoint: config.URL, HTTPClient: client, DisableStandaloneSSE: true}, nil
+}
+
+// A messageReader passes on the JSON-RPC messages in a server's output. Many
+// servers print a banner or a log there too, which their usual clients ignore.
+type messageReader struct {
+	io.Closer
+	lines *bufio.Scanner
+	rest  []byte
+}
+
+func newMessageReader(output io.ReadCloser) *messageReader {
+	r := &messageReader{Closer: output, lines: bufio.NewScanner(output)}
+	r.lines.Buffer(nil, mcp.DefaultMaxLineLength)
+	return r
+}
+
+func (r *messageReader) Read(p []byte) (int, error) {
+	for len(r.rest) == 0 {
+		if !r.lines.Scan() {
+			return 0, cmp.Or(r.lines.Err(), io.EOF)
+		}
+		if line := bytes.TrimSpace(r.lines.Bytes()); json.Valid(line) && gjson.GetBytes(line, "jsonrpc").Exists() {
+			r.rest = append(slices.Clip(line), '\n')
+		}
+	}
+	n := copy(p, r.rest)
+	r.rest = r.rest[n:]
+	return n, nil
 }
 
 // A Transport adds a server's headers to the requests for it, and to no others.

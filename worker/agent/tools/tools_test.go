@@ -94,7 +94,7 @@ func TestSearch(t *testing.T) {
 func TestCommands(t *testing.T) {
 	play(t, open(t, campaign.Session{}, nil),
 		`run_shell_command {"command":"echo $THINK; echo oops >&2; exit 3"}`, `^Exit code: 3\nhard\noops\n$`,
-		`run_shell_command {"command":"echo begun; sleep 60","timeout":1}`, `^error: .*timed out after 1 s`,
+		`run_shell_command {"command":"echo begun; sleep 60","timeout":0.5}`, `^error: .*timed out after 1 s`,
 		`run_shell_command {"command":"echo \u0000"}`, `^error: .*NUL`,
 		`run_command {"command":["echo","$THINK"]}`, `^\$THINK\n$`,
 		`run_command {"command":"[\"echo\",\"a\"]"}`, `^a\n$`,
