@@ -138,6 +138,12 @@ func (c *chat) read(from *openai.ChatCompletionMessage) (Message, error) {
 		Text:     cmp.Or(from.Content, from.Refusal),
 		Thinking: cmp.Or(gjson.Get(raw, "reasoning_content").Str, gjson.Get(raw, "reasoning").Str),
 	}
+	if parts := gjson.Get(raw, "content"); parts.IsArray() { // as from Mistral's reasoning models
+		m.Text = ""
+		for _, part := range parts.Get(`#(type=="text")#.text`).Array() {
+			m.Text += part.Str
+		}
+	}
 	for _, call := range from.ToolCalls {
 		if call.ID == "" {
 			c.unnamed++

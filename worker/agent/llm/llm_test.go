@@ -118,6 +118,13 @@ func TestChatReturnsWhatServersNeedBack(t *testing.T) {
 		"messages.#.tool_call_id", `["a","call00001","c"]`)
 }
 
+func TestChatReadsContentInParts(t *testing.T) {
+	p := &provider{reply: `{"choices":[{"message":{"content":[{"type":"thinking","thinking":[{"type":"text","text":"hm"}]},{"type":"text","text":"4"},{"type":"text","text":"2"}]}}]}`}
+	if _, reply := converse(t, p, "generic"); reply.Text != "42" {
+		t.Errorf("read %q", reply.Text)
+	}
+}
+
 func TestMessagesCachesAndKeepsThinking(t *testing.T) {
 	const thinking = `{"type":"thinking","thinking":"hm","signature":"sig"}`
 	p := &provider{reply: `{"content":[` + thinking + `,{"type":"redacted_thinking","data":"x"},{"type":"text","text":"\n"},

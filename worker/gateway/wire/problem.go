@@ -119,6 +119,8 @@ func refine(message string) Kind {
 		return Overflow
 	case says("credit balance is too low", "specified api usage limits", "specified workspace api usage limits"):
 		return NoQuota
+	case says("pass a valid api key", "incorrect api key"):
+		return BadKey
 	case says("is not a valid model id"):
 		return UnknownModel
 	}

@@ -118,6 +118,7 @@ var problems = []struct {
 	{402, `{"error":"no credits"}`, NoQuota},
 	{400, `{"error":{"type":"invalid_request_error","message":"Your credit balance is too low to access the API."}}`, NoQuota},
 	{401, ``, BadKey},
+	{400, `[{"error":{"code":400,"message":"Please pass a valid API key","status":"INVALID_ARGUMENT"}}]`, BadKey},
 	{400, `{"error":{"status":"INVALID_ARGUMENT","details":[{"reason":"API_KEY_INVALID"}]}}`, BadKey},
 	{403, `{"error":{"type":"permission_error"}}`, Forbidden},
 	{403, `{"error":{"code":403,"metadata":{"reasons":["violence"]}}}`, Rejected},
