@@ -110,6 +110,10 @@ type Change struct {
 	Mode    fs.FileMode `json:"mode,omitempty"`
 	// Content is a file's bytes or a link's target.
 	Content []byte `json:"content,omitempty"`
+	// Modified is a file's time, in nanoseconds since 1970.
+	Modified int64 `json:"modified,omitempty"`
+	// SameAs is the path of another change, of which this one is a hard link.
+	SameAs string `json:"same_as,omitempty"`
 	// Patch is the change as a unified diff, for people to read.
 	Patch string `json:"patch,omitempty"`
 }

@@ -3,8 +3,9 @@ package worker
 import (
 	"io/fs"
 	"os"
-	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/bakeoff/bakeoff/campaign"
 )
@@ -28,23 +29,23 @@ func (s *stage) beyondWorkspace() string {
 	return ""
 }
 
-// holdsWork reports whether a folder of the box has any file but the caches and
-// the agents' own settings, which no grader can depend on.
+// incidental matches the caches and the agents' own settings, in a home or a
+// temporary folder. No grader can depend on them.
+const incidental = "{.agents,.bakeoff,.bun,.cache,.claude,.claude.json*,.codex,.gemini,.npm,.pi,.swival," +
+	".cargo/{registry,git,.*},go/pkg,{.config,.local/share,.local/state,Library/Application Support}/{claude,go,opencode,swival},Library/Caches," +
+	"claude*,codex*,gemini*,go-build*,node-compile-cache,opencode*,pytest-of-*}"
+
+// holdsWork reports whether a folder of the box has any file that is not incidental.
 func (s *stage) holdsWork(dir string) bool {
 	root, rel, err := s.box.Root(dir)
 	if err != nil {
 		return true
 	}
 	defer root.Close()
-	incidental := []string{
-		".agents", ".bakeoff", ".bun", ".cache", ".claude", ".codex", ".config", ".gemini", ".local/share", ".local/state", ".npm",
-		".pi", ".swival", "Library", "claude", "codex", "gemini", "go-build", "node-compile-cache", "opencode", "pytest-of-",
-	}
 	found := false
-	err = fs.WalkDir(root.FS(), rel, func(path string, e fs.DirEntry, err error) error {
-		name := strings.TrimPrefix(path, rel+"/")
-		isIncidental := slices.ContainsFunc(incidental, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
-		switch {
+	err = fs.WalkDir(root.FS(), rel, func(file string, e fs.DirEntry, err error) error {
+		name := strings.TrimPrefix(file, rel+"/")
+		switch isIncidental := doublestar.MatchUnvalidated(incidental, name); {
 		case err != nil:
 			return err
 		case e.IsDir() && isIncidental:

@@ -23,7 +23,7 @@ func (a *Agenda) decide(key results.Key, want results.Fingerprint, row *results.
 	case a.mode == Fresh:
 		return run("replaces a stored trial, since --resume is not given")
 	case current && a.mode == Resume && !held:
-		return a.keep(row, v)
+		return a.keep(row, v, "already done")
 	}
 
 	record, source := a.reusable(key, want)
@@ -39,7 +39,7 @@ func (a *Agenda) decide(key results.Key, want results.Fingerprint, row *results.
 	case sameGrader && source == fromHistory:
 		return Step{Action: ActionRestore, Reason: "an earlier trial matches again"}
 	case notKept != "" && current:
-		return a.keep(row, v)
+		return a.keep(row, v, "cannot be regraded: "+notKept)
 	case notKept != "" && needsWorkspace(record, task, a.Experiment.Campaign.Metrics):
 		return run("cannot be regraded: " + notKept)
 	case b.AwaitsGrading:
@@ -52,14 +52,14 @@ func (a *Agenda) decide(key results.Key, want results.Fingerprint, row *results.
 }
 
 // keep returns the step for a finished trial, which new prices alone can touch.
-func (a *Agenda) keep(row *results.Row, v *results.PlanVariant) Step {
+func (a *Agenda) keep(row *results.Row, v *results.PlanVariant, reason string) Step {
 	if row.Usage != nil && !sameCost(row.CostUSD, row.Usage.Cost(a.Plan.Prices, v.Provider+"/"+v.Model)) {
 		// The row cannot tell new prices from calls to a second model.
 		if t, err := results.ReadTrialIn(a.dir, row.Key); err == nil && reprice(t, a.Plan.Prices) {
 			return Step{Action: ActionReprice, Reason: "its price changed"}
 		}
 	}
-	return Step{Action: ActionKeep, Reason: "already done"}
+	return Step{Action: ActionKeep, Reason: reason}
 }
 
 func sameCost(a, b results.Num) bool { return a.Known == b.Known && math.Abs(a.Value-b.Value) < 1e-9 }
@@ -86,11 +86,14 @@ const (
 	fromHistory
 )
 
-// reusable returns the newest stored fair attempt at a trial, or nil.
+// reusable returns the stored fair attempt at a trial to go on from, or nil.
 func (a *Agenda) reusable(key results.Key, want results.Fingerprint) (*results.Record, int) {
 	fair := func(t *results.Trial) bool {
 		b := t.Bakeoff
 		return b != nil && b.Fingerprint.Agent == want.Agent && (b.Status != results.Errored || b.AwaitsGrading)
+	}
+	graded := func(t *results.Trial) bool {
+		return fair(t) && t.Bakeoff.Fingerprint == want && !t.Bakeoff.AwaitsGrading
 	}
 	withDetail := func(t *results.Trial) *results.Record {
 		detail, err := results.ReadDetail(a.dir, t)
@@ -102,13 +105,20 @@ func (a *Agenda) reusable(key results.Key, want results.Fingerprint) (*results.R
 	if held, err := results.ReadHeld(a.dir, key); err == nil && fair(held.Trial) {
 		return held, fromHeld
 	}
+	var newest *results.Record
+	source := fromFile
 	if t, err := results.ReadTrialIn(a.dir, key); err == nil && fair(t) {
-		return withDetail(t), fromFile
-	}
-	for _, t := range slices.Backward(results.Superseded(a.dir, key)) {
-		if fair(t) {
-			return withDetail(t), fromHistory
+		if newest = withDetail(t); graded(t) {
+			return newest, source
 		}
 	}
-	return nil, 0
+	for _, t := range slices.Backward(results.Superseded(a.dir, key)) {
+		// A grader's edit that was undone need not be paid for again.
+		if graded(t) && (newest == nil || newest.Trial.Timestamp == t.Timestamp || newest.Detail.NotKept != "") {
+			return withDetail(t), fromHistory
+		} else if newest == nil && fair(t) {
+			newest, source = withDetail(t), fromHistory
+		}
+	}
+	return newest, source
 }

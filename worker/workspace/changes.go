@@ -65,7 +65,7 @@ func (w *Workspace) Changes() (changes []results.Change, notKept string) {
 // touched lists the changed paths, without their content.
 func (w *Workspace) touched() (changes []results.Change, notKept string) {
 	var size int64
-	remains := make(map[string]bool, len(w.start))
+	remains, firstName := make(map[string]bool, len(w.start)), map[uint64]string{}
 	err := walk(w.dir, "", func(path string, e entry) error {
 		before, existed := w.start[path]
 		if existed {
@@ -80,8 +80,11 @@ func (w *Workspace) touched() (changes []results.Change, notKept string) {
 			notKept = fmt.Sprintf("the name %q is not UTF-8", path)
 		case len(changes) == MaxKeptPaths:
 			notKept = fmt.Sprintf("more than %d paths changed", MaxKeptPaths)
-		default:
+		case !e.mode.IsRegular():
 			changes = append(changes, results.Change{Path: path, Mode: e.mode})
+		default:
+			changes = append(changes, results.Change{Path: path, Mode: e.mode, Modified: e.modified, SameAs: firstName[e.inode]})
+			firstName[e.inode] = cmp.Or(firstName[e.inode], path)
 		}
 		return nil
 	})

@@ -42,9 +42,9 @@ type Workspace struct {
 // Fill copies the source into dir and notes the state of all that is there.
 // Permissions are kept, but the owner can always read and write.
 func Fill(dir string, source Source) (*Workspace, error) {
-	// Every file gets one time, in the past: results then do not depend on when
-	// a task was checked out, and any write by the agent shows.
-	past := unix.NsecToTimespec(time.Now().Add(-time.Minute).UnixNano())
+	// Every file gets one fixed time: results then do not depend on when a task
+	// was checked out, and the agent's files are newer, even when restored.
+	past := unix.NsecToTimespec(time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC).UnixNano())
 	c := copier{digested: source.Digested, times: []unix.Timespec{past, past}, buf: make([]byte, 16<<10)}
 	for _, layer := range source.Layers {
 		if layer == "" {

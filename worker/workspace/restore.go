@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/bakeoff/bakeoff/results"
 )
@@ -31,10 +32,17 @@ func (w *Workspace) Restore(changes []results.Change) error {
 			return err
 		}
 	}
+	for _, c := range changes {
+		if c.SameAs != "" {
+			if err := root.Link(c.SameAs, c.Path); err != nil {
+				return err
+			}
+		}
+	}
 	// Set modes last and deepest first, as a folder's may forbid the rest.
 	for _, c := range slices.Backward(changes) {
 		if !c.Deleted && c.Mode != fs.ModeSymlink {
-			if err := root.Chmod(c.Path, c.Mode.Perm()); err != nil {
+			if err := root.Chmod(c.Path, c.Mode); err != nil {
 				return err
 			}
 		}
@@ -44,7 +52,7 @@ func (w *Workspace) Restore(changes []results.Change) error {
 
 func create(root *os.Root, c results.Change) error {
 	switch {
-	case c.Deleted:
+	case c.Deleted || c.SameAs != "":
 		return nil
 	case c.Mode == fs.ModeSymlink:
 		return root.Symlink(string(c.Content), c.Path)
@@ -56,5 +64,5 @@ func create(root *os.Root, c results.Change) error {
 	}
 	syscall.ForkLock.RLock() // see copier.file
 	defer syscall.ForkLock.RUnlock()
-	return root.WriteFile(c.Path, c.Content, 0o600)
+	return errors.Join(root.WriteFile(c.Path, c.Content, 0o600), root.Chtimes(c.Path, time.Time{}, time.Unix(0, c.Modified)))
 }

@@ -13,7 +13,7 @@ type entry struct {
 	mode              fs.FileMode
 	size              int64
 	modified, changed int64
-	inode             uint64
+	inode, names      uint64
 }
 
 // walk visits everything under root/prefix, each folder before what is in it.
@@ -41,7 +41,7 @@ func list(dir *os.File, prefix string, visit func(string, entry) error) (folders
 		if err := unix.Fstatat(fd, name, &st, unix.AT_SYMLINK_NOFOLLOW); err != nil {
 			return nil, &fs.PathError{Op: "stat", Path: prefix + name, Err: err}
 		}
-		e := entry{fs.FileMode(st.Mode & 0o777), st.Size, st.Mtim.Nano(), st.Ctim.Nano(), st.Ino}
+		e := entry{permissions(uint32(st.Mode)), st.Size, st.Mtim.Nano(), st.Ctim.Nano(), st.Ino, uint64(st.Nlink)}
 		switch st.Mode & unix.S_IFMT {
 		case unix.S_IFREG:
 		case unix.S_IFDIR:
@@ -57,4 +57,15 @@ func list(dir *os.File, prefix string, visit func(string, entry) error) (folders
 		}
 	}
 	return folders, nil
+}
+
+// permissions returns all the bits that chmod sets.
+func permissions(mode uint32) fs.FileMode {
+	perm := fs.FileMode(mode & 0o777)
+	for i, special := range [...]fs.FileMode{fs.ModeSticky, fs.ModeSetgid, fs.ModeSetuid} {
+		if mode&(unix.S_ISVTX<<i) != 0 {
+			perm |= special
+		}
+	}
+	return perm
 }

@@ -32,7 +32,7 @@ func fill(t *testing.T, source Source) *Workspace {
 	return w
 }
 
-// describe maps each path under dir to its mode and content.
+// describe maps each path under dir to its mode and content, with a file's time and number of names.
 func describe(t *testing.T, dir string) map[string]string {
 	t.Helper()
 	tree := map[string]string{}
@@ -43,7 +43,7 @@ func describe(t *testing.T, dir string) map[string]string {
 		text, _ := os.Readlink(path)
 		if info.Mode().IsRegular() {
 			data, _ := os.ReadFile(path)
-			text = string(data)
+			text = fmt.Sprint(info.ModTime().UnixNano(), " ", info.Sys().(*syscall.Stat_t).Nlink, " ", string(data))
 		}
 		tree[path[len(dir)+1:]] = fmt.Sprint(info.Mode(), " ", text)
 		return nil
@@ -64,7 +64,7 @@ func scramble(t *testing.T, dir string, random *rand.Rand) {
 		return strings.Join(parts, "/")
 	}
 	for range 40 {
-		switch random.IntN(8) {
+		switch random.IntN(9) {
 		case 0, 1:
 			_ = root.MkdirAll(path(), 0o755)
 		case 2, 3:
@@ -76,9 +76,18 @@ func scramble(t *testing.T, dir string, random *rand.Rand) {
 		case 6:
 			_ = root.Rename(path(), path())
 		case 7:
-			_ = root.Chmod(path(), 0o700|fs.FileMode(random.IntN(0o100)))
+			_ = root.Chmod(path(), 0o700|fs.FileMode(random.IntN(0o100))|fs.ModeSticky*fs.FileMode(random.IntN(2)))
+		case 8:
+			if old := path(); isFile(root, old) {
+				_ = root.Link(old, path())
+			}
 		}
 	}
+}
+
+func isFile(root *os.Root, path string) bool {
+	info, err := root.Lstat(path)
+	return err == nil && info.Mode().IsRegular()
 }
 
 func TestRestoreBringsBackAnyEdit(t *testing.T) {
@@ -110,7 +119,7 @@ func TestLayersNeverWriteThroughALink(t *testing.T) {
 		os.Symlink(outside+"/notes", env+"/AGENTS.md"), os.Symlink("nowhere", env+"/dangling"),
 		os.Mkdir(overlay+"/dir", 0o755), os.WriteFile(overlay+"/dir/x", nil, 0o644), os.WriteFile(overlay+"/file", []byte("new"), 0o400))
 	got := describe(t, fill(t, Source{Layers: []string{env, overlay}, Instructions: new("be brief")}).dir)
-	if len(describe(t, outside)) > 0 || got["file"] != "-rw------- new" ||
+	if len(describe(t, outside)) > 0 || got["file"] != "-rw------- 1735689600000000000 1 new" ||
 		!strings.HasSuffix(got["dangling"], " nowhere") || !strings.HasSuffix(got["AGENTS.md"], " be brief") {
 		t.Fatalf("workspace %q, outside %q", got, describe(t, outside))
 	}
