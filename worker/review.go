@@ -28,7 +28,7 @@ func (a *attempt) converse(ctx context.Context, program agent.Agent, session *ga
 			return answer, err
 		}
 
-		last := err != nil || round >= reviewer.MaxRounds
+		last := err != nil || round >= reviewer.MaxRounds || session.Turn() >= a.job.Variant.MaxTurns
 		resume := session.Pause()
 		feedback, again, reviewErr := a.review(ctx, recorder, round, text)
 		if a.graderBroke = reviewErr != nil; a.graderBroke {
