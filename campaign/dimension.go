@@ -74,6 +74,17 @@ type Treatment struct {
 	OverlayDigest string `json:"overlay_digest,omitempty"`
 }
 
+// Copied returns the folders of which the agent gets a copy.
+func (t *Treatment) Copied() (folders []string) {
+	for _, skill := range t.Skills {
+		folders = append(folders, skill.Dir)
+	}
+	if t.Overlay != "" {
+		folders = append(folders, t.Overlay)
+	}
+	return folders
+}
+
 // A Skill is a folder with a SKILL.md. Its Name is safe as a folder's name.
 type Skill struct {
 	Name        string `json:"name"`

@@ -46,6 +46,16 @@ func CheckPlan(c *campaign.Campaign, variants []Variant, all []tasks.Task) error
 			}
 		}
 	}
+	for _, d := range c.Dimensions {
+		for _, level := range d.Levels {
+			for _, folder := range level.Copied() {
+				if c.TasksDir != "" && source.Within(folder, c.TasksDir) {
+					findings.Add(level.Place.Finding(fmt.Sprintf("%s %q would hand the agent the tasks and their verifiers", d.Name, level.Label),
+						"give its files a folder of their own"))
+				}
+			}
+		}
+	}
 	return findings.Err()
 }
 

@@ -48,7 +48,7 @@ func Load(c *campaign.Campaign) (Set, error) {
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, e := range entries {
 		path := filepath.Join(dir, e.Name())
-		if strings.HasPrefix(e.Name(), ".") || e.Name() == "__MACOSX" || e.Name() == "__pycache__" || !e.IsDir() && source.IsFile(path) {
+		if strings.HasPrefix(e.Name(), ".") || e.Name() == "__MACOSX" || e.Name() == "__pycache__" || !e.IsDir() && source.IsFile(path) || holdsResults(path, c.Name) {
 			continue
 		} else if !e.IsDir() {
 			path = source.Real(path)
@@ -78,6 +78,12 @@ func Load(c *campaign.Campaign) (Set, error) {
 	}
 	findings.Add(set.checkImages(c))
 	return set, findings.Err()
+}
+
+// holdsResults recognises where the campaign's own results have gone, as they do
+// with tasks_dir = ".".
+func holdsResults(dir, name string) bool {
+	return (source.IsDir(filepath.Join(dir, name, ".bakeoff")) || source.IsDir(filepath.Join(dir, ".bakeoff"))) && !source.IsFile(filepath.Join(dir, promptFile))
 }
 
 // NeedsContainers reports whether every task brings an image of its own.

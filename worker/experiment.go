@@ -32,6 +32,33 @@ type Experiment struct {
 	Digested time.Time
 }
 
+// CheckOutput refuses a results folder inside one whose contents are digested:
+// each stored trial would be an edit, and put the others out of date.
+func (e *Experiment) CheckOutput(dir string) error {
+	c := e.Campaign
+	var inputs []string
+	for _, d := range c.Dimensions {
+		for _, level := range d.Levels {
+			inputs = slices.Concat(inputs, level.Copied(), level.Agent.Command.Files)
+			for _, server := range level.MCP {
+				inputs = append(inputs, server.Command.Files...)
+			}
+		}
+	}
+	if c.Reviewer != nil {
+		inputs = append(inputs, c.Reviewer.Command.Files...)
+	}
+	for i := range e.Tasks {
+		inputs = append(inputs, e.Tasks[i].Dir, e.Tasks[i].Deps)
+	}
+	for _, input := range inputs {
+		if source.Within(input, dir) {
+			return fmt.Errorf("the results would lie in %s, which the trials are made from; choose another --output", input)
+		}
+	}
+	return nil
+}
+
 // An Identity is what only the machine that runs a variant can tell of it.
 type Identity struct {
 	AgentVersion string `json:"agent_version"`

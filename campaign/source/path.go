@@ -30,6 +30,17 @@ func Real(path string) string {
 	return path
 }
 
+// Within reports whether path, which need not exist yet, is dir or lies below it.
+func Within(dir, path string) bool {
+	outer, err := os.Stat(dir)
+	for path, _ = filepath.Abs(path); err == nil && path != filepath.Dir(path); path = filepath.Dir(Real(path)) {
+		if info, err := os.Stat(path); err == nil && os.SameFile(outer, info) {
+			return true
+		}
+	}
+	return false
+}
+
 // IsFile reports whether path leads to a regular file.
 func IsFile(path string) bool {
 	info, err := os.Stat(path)

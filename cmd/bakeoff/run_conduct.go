@@ -75,7 +75,7 @@ func (r *campaignRun) plan(ctx context.Context, identify worker.Identifier) (*wo
 // conduct does the run and writes its summary. The error says why it stopped
 // early; there is a summary even then, unless it could not begin.
 func (r *campaignRun) conduct(ctx context.Context) (_ *analyze.Summary, err error) {
-	if err := r.checkSelection(); err != nil {
+	if err := cmp.Or(r.checkSelection(), r.experiment.CheckOutput(r.dir)); err != nil {
 		return nil, err
 	}
 	baseline, err := r.readBaseline()
