@@ -45,10 +45,12 @@ func ParseSummary(data []byte) (*Summary, error) {
 	// Room for the trials beforehand spares copying them as their list grows.
 	s := Summary{Trials: make([]Trial, 0, bytes.Count(data, []byte(`"verified":`)))}
 	err := json.Unmarshal(data, &s)
+	// Other files of Bakeoff's have a format too, with fields of other types.
+	_, mistyped := errors.AsType[*json.UnmarshalTypeError](err)
 	switch {
 	case s.Format > Format:
 		return nil, fmt.Errorf("written in format %d by a newer Bakeoff; this one reads up to %d", s.Format, Format)
-	case err != nil && s.Format == 0:
+	case err != nil && s.Format == 0, mistyped && s.Campaign.Name == "":
 		return nil, fmt.Errorf("%w: %w", ErrNotSummary, err)
 	case err != nil:
 		return nil, fmt.Errorf("the summary is damaged: %w", err)

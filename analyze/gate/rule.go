@@ -55,8 +55,10 @@ func (r rule) check(e *Evidence) Check {
 // open trials could change it.
 func (q requirement) settle(open Open) (Outcome, Cause, string) {
 	outcome := q.decide(q.readings.Seen)
-	switch {
-	case q.decide(q.readings.Lowest) != outcome || q.decide(q.readings.Highest) != outcome:
+	switch unsettled := q.decide(q.readings.Lowest) != outcome || q.decide(q.readings.Highest) != outcome; {
+	case unsettled && outcome == Inconclusive:
+		return outcome, OpenTrials, fmt.Sprintf("%s %s; %s could settle that", q.figure, q.phrases[outcome], open)
+	case unsettled:
 		return Inconclusive, OpenTrials, fmt.Sprintf("%s %s, but %s could change that", q.figure, q.phrases[outcome], open)
 	case outcome == Inconclusive:
 		return outcome, Chance, q.figure + " " + q.phrases[outcome]

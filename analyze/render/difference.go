@@ -29,7 +29,7 @@ func verdictTone(v analyze.Verdict) Tone {
 
 // differenceTable starts a table whose rows end with a Difference.
 func differenceTable(titles ...string) *Table {
-	t := NewTable(append(titles, ">Points", "These tasks", ">p", ">95% interval?", "Like these", ">p", ">95% interval?")...)
+	t := NewTable(append(titles, ">Points", "These tasks", ">p", ">95% interval?", "Like these", ">p?", ">95% interval?")...)
 	t.Narrow = true
 	return t
 }
@@ -41,7 +41,7 @@ func (t *Table) difference(d analyze.Difference, texts ...string) {
 		texts = append(texts, string(test.Verdict), PValue(test.PAdjusted), Range(test.CI, Points))
 		decided := test.Verdict == analyze.Better || test.Verdict == analyze.Worse
 		if test.CI != nil && test.Verdict != analyze.Equivalent && decided == (test.CI.Low() <= 0 && test.CI.High() >= 0) {
-			t.Note = "Where an interval and its verdict disagree, go by the verdict, which comes from the adjusted p."
+			t.Columns[len(texts)-1].Legend = "Where an interval and its verdict disagree, go by the verdict, which comes from the adjusted p."
 		}
 	}
 	t.Row(texts...)
@@ -163,7 +163,11 @@ func (d *Document) changes(c *analyze.CampaignComparison) {
 			Fixed(v.TokensMeanA, 0), Fixed(v.TokensMeanB, 0), Dollars(v.CostMeanA), Dollars(v.CostMeanB))
 		expenses.cliff(pair.Cliff, name)
 	}
-	d.Section("Side by side", figures, "On the tasks that both ran. Tokens and cost are means for a trial.")
+	figures.Columns[1].Legend = "On the tasks that both ran."
+	for i := 4; i < len(figures.Columns); i++ {
+		figures.Columns[i].Legend = "Tokens and cost are means for a trial."
+	}
+	d.Section("Side by side", figures)
 	d.Section("B minus A", rates, "Points of pass rate. Each p is adjusted for the variants compared.")
 	if expenses.informative() {
 		d.Section("Expense: Cliff's delta, positive where B takes less", expenses)

@@ -24,6 +24,10 @@ func (v *summaryView) means() {
 	t := NewTable("Variant", ">Cost?", ">Cliff?", ">Tokens?", ">Cliff?", ">Turns?", ">Cliff?", ">Time?", ">Cliff?", ">Reviews?")
 	leader := v.s.Answer.Leader
 	rivals := v.s.Against(leader)
+	t.Narrow = true
+	for column := 2; column <= 8; column += 2 {
+		t.Columns[column].Legend = "Cliff's delta against " + v.name(leader) + ", from -1 (always takes more) to +1 (always takes less)."
+	}
 	for _, x := range v.listed {
 		c := rivals[x.Label].Cliff
 		t.Row(x.Name, Dollars(x.TrialCostUSD.Average()), cliffDelta(c.Cost), Fixed(x.PromptTokens.Average(), 0), cliffDelta(c.Tokens),
@@ -31,9 +35,6 @@ func (v *summaryView) means() {
 		for column := 2; column <= 8; column += 2 {
 			t.Tone(column, Faint)
 		}
-	}
-	if t.Narrow = true; t.known(2) || t.known(4) || t.known(6) || t.known(8) {
-		t.Note = "Cliff's delta against " + v.name(leader) + ", from -1 (always takes more) to +1 (always takes less)."
 	}
 	if t.informative() {
 		v.Section("Mean expense of a trial", t)

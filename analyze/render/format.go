@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"strings"
 
 	"github.com/bakeoff/bakeoff/analyze"
 	"github.com/bakeoff/bakeoff/results"
@@ -41,7 +42,7 @@ func Summaries(w io.Writer, summaries []*analyze.Summary, format string, style S
 	case format == FormatJSON:
 		return JSON(w, summaries)
 	case format == FormatCSV:
-		return summaryCSV(w, summaries)
+		return Data(w, style, func(w io.Writer) error { return summaryCSV(w, summaries) })
 	}
 	return prose(w, format, style, func(d *Document) {
 		for _, s := range summaries {
@@ -59,9 +60,23 @@ func Comparison(w io.Writer, c *analyze.CampaignComparison, format string, style
 	case FormatJSON:
 		return JSON(w, c)
 	case FormatCSV:
-		return comparisonCSV(w, c)
+		return Data(w, style, func(w io.Writer) error { return comparisonCSV(w, c) })
 	}
 	return prose(w, format, style, func(d *Document) { d.Comparison(c) })
+}
+
+// Data writes a format that keeps names as they are, such as CSV. A terminal
+// would act on escape codes in them, so there they are made safe.
+func Data(w io.Writer, style Style, write func(io.Writer) error) error {
+	if style.Width == 0 {
+		return write(w)
+	}
+	var text strings.Builder
+	if err := write(&text); err != nil {
+		return err
+	}
+	_, err := io.WriteString(w, SafeText(text.String()))
+	return err
 }
 
 func prose(w io.Writer, format string, style Style, write func(*Document)) error {

@@ -23,6 +23,7 @@ func (d *Document) Metrics(s *analyze.Summary) {
 
 func metricTable(readings []analyze.Reading, name func(label string) string) *Table {
 	t := NewTable("Metric", "Variant", "Status", ">Value", ">These tasks", ">Like these?", ">Trials?")
+	t.Narrow = true
 	for _, r := range readings {
 		format := Number
 		if r.Name == analyze.PassRate {

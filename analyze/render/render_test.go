@@ -84,6 +84,10 @@ func TestNamesStayText(t *testing.T) {
 			t.Errorf("the Markdown holds %q", markup)
 		}
 	}
+	var terminal strings.Builder
+	if err := Summary(&terminal, s, FormatCSV, Style{Width: 80}); err != nil || strings.Contains(terminal.String(), "\x1b") {
+		t.Errorf("CSV sends an escape code to a terminal, or fails: %v", err)
+	}
 	rows, err := csv.NewReader(strings.NewReader(rendered(t, s, FormatCSV))).ReadAll()
 	if err != nil || len(rows) != 5 {
 		t.Fatal(len(rows), err)

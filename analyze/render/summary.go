@@ -70,6 +70,9 @@ func Tally(s *analyze.Summary) string {
 	if t.CostUSD.Known {
 		line += ", " + Dollars(t.CostUSD)
 	}
+	if s.Method.ErrorsFail && t.NErrored > 0 {
+		line += ", errors counted as failures"
+	}
 	if s.Campaign.Simulated {
 		line += ", simulated model"
 	}
@@ -83,8 +86,7 @@ func (d *Document) Section(heading string, t *Table, notes ...string) {
 		return
 	}
 	d.Heading(heading)
-	d.Table(t)
-	for _, note := range append(notes, t.Note) {
+	for _, note := range append(notes, d.table(t)) {
 		switch {
 		case note == "":
 		case d.Markdown:
@@ -129,6 +131,9 @@ func (v *summaryView) ranking() {
 	t := NewTable(">#", "Variant", ">Pass rate", ">These tasks", ">Like these", ">$/solved?", ">Errors?", ">Worst-best?",
 		">Passed?", fmt.Sprintf(">pass@%d?", k), fmt.Sprintf(">pass^%d?", k), "Notes")
 	t.Narrow, t.Columns[11].Optional = true, len(marks) == 0
+	t.Columns[4].Legend = "95% intervals on these tasks and tasks like these."
+	t.Columns[9].Legend = fmt.Sprintf("pass@%d: any of %[1]d tries passes.", k)
+	t.Columns[10].Legend = fmt.Sprintf("pass^%d: all do.", k)
 	for _, x := range v.listed {
 		errors, bounds, notes := Unknown, Unknown, ""
 		if x.NErrored > 0 {
@@ -146,11 +151,7 @@ func (v *summaryView) ranking() {
 			t.Tone(6, Caution)
 		}
 	}
-	note := "95% intervals on these tasks and tasks like these."
-	if k > 0 {
-		note += fmt.Sprintf(" pass@%d: any of %[1]d tries passes; pass^%[1]d: all do.", k)
-	}
-	v.Section("Rankings", t, note, v.more(len(v.s.Variants)-len(v.listed), "variant"))
+	v.Section("Rankings", t, v.more(len(v.s.Variants)-len(v.listed), "variant"))
 }
 
 // passed shows the passes out of the trials that enter the rate.
@@ -196,7 +197,7 @@ func (v *summaryView) race() {
 	if race.CostSavedUSD.Value > 0 {
 		saved += ", about " + Dollars(race.CostSavedUSD)
 	}
-	v.Section("Race", t, saved+". A dropped variant is compared only on the rounds that it ran.")
+	v.Section("Race", t, saved+".", "A dropped variant is compared only on the rounds that it ran.")
 }
 
 func (v *summaryView) name(label string) string {

@@ -11,8 +11,6 @@ const Unknown = "-"
 // A Table is rows of text under a header.
 type Table struct {
 	Columns []Column
-	// Note, if set, follows the table in a Section.
-	Note string
 	// Narrow keeps the table to the width of a page even outside a terminal.
 	Narrow bool
 	rows   [][]Cell
@@ -25,6 +23,8 @@ type Column struct {
 	// An Optional column is left out if it has nothing known in it, and from the
 	// right if the table is wider than the terminal.
 	Optional bool
+	// Legend, if set, follows the table in a Section when the column is shown.
+	Legend string
 }
 
 // A Cell is one entry of a table.
@@ -66,9 +66,13 @@ func (t *Table) Tone(column int, tone Tone) { t.rows[len(t.rows)-1][column].Tone
 
 // Table writes a table, unless it has no rows.
 func (d *Document) Table(t *Table) {
-	if len(t.rows) == 0 {
-		return
+	if len(t.rows) > 0 {
+		d.table(t)
 	}
+}
+
+// table returns the legend of the columns that it showed.
+func (d *Document) table(t *Table) (legend string) {
 	d.block()
 	safe := Safe
 	if d.Markdown {
@@ -114,6 +118,13 @@ func (d *Document) Table(t *Table) {
 	for _, row := range t.rows {
 		write(row)
 	}
+	var legends []string
+	for _, i := range shown {
+		if text := t.Columns[i].Legend; text != "" {
+			legends = append(legends, text)
+		}
+	}
+	return strings.Join(slices.Compact(legends), " ")
 }
 
 // fit leaves out optional columns, from the right, until the rest fit in limit.

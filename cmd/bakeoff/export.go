@@ -73,6 +73,9 @@ func (c *exportCommand) Run(ctx context.Context, a *app) error {
 	if n := len(campaign.Stale); n > 0 {
 		fmt.Fprintf(a.Stderr, "Left out %s, of an earlier plan.\n", words.Count(n, "stale trial"))
 	}
+	if race := campaign.Plan.Race; race != nil && len(race.Drops) > 0 {
+		fmt.Fprintln(a.Stderr, "warning: a race stopped these trials on their own results, which an export does not record; tests on it will overstate the differences")
+	}
 	if len(campaign.Rows) == 0 {
 		return withExit(exitUndecided, fmt.Errorf("%s has no trial to export", c.Path))
 	}
@@ -86,13 +89,7 @@ func (c *exportCommand) Run(ctx context.Context, a *app) error {
 		err = c.writeTrajectories(ctx, campaign)
 	} else {
 		err = c.emit(a, func(w io.Writer, style render.Style) error {
-			if style.Width == 0 {
-				return convert.WriteTable(w, campaign, c.Format)
-			}
-			var text strings.Builder // a terminal would act on escape codes in a name
-			err := convert.WriteTable(&text, campaign, c.Format)
-			fmt.Fprint(w, render.SafeText(text.String()))
-			return err
+			return render.Data(w, style, func(w io.Writer) error { return convert.WriteTable(w, campaign, c.Format) })
 		})
 	}
 	if where := cmp.Or(c.Out, c.Output); err == nil && where != "" && where != "-" {
@@ -103,6 +100,9 @@ func (c *exportCommand) Run(ctx context.Context, a *app) error {
 
 func (c *exportCommand) load(ctx context.Context) (*results.Campaign, error) {
 	if info, err := os.Stat(c.Path); err == nil && !info.IsDir() || convert.Foreign(c.Path) {
+		if filepath.Base(c.Path) == summaryFile && !convert.Foreign(c.Path) {
+			return nil, fmt.Errorf("%s is a summary; export reads the trials, so name their folder", c.Path)
+		}
 		return convert.Load(ctx, c.Path)
 	}
 	dirs, err := results.Find(c.Path)

@@ -39,7 +39,9 @@ func openResults(ctx context.Context, path string, o analyze.Options) ([]opened,
 		one, err := summarize(ctx, path, c, o)
 		return []opened{one}, err
 	}
-	if !info.IsDir() {
+	if !info.IsDir() && filepath.Ext(path) == ".toml" {
+		return nil, fmt.Errorf("%s is a campaign file; name its results, such as results/NAME, which bakeoff status lists", path)
+	} else if !info.IsDir() {
 		s, err := analyze.ReadSummary(path)
 		return []opened{{Summary: s}}, err
 	}

@@ -109,7 +109,7 @@ func locate(ctx context.Context, file, root string) campaignStatus {
 		first, _, _ := strings.Cut(err.Error(), ":\n")
 		return campaignStatus{Name: file, Config: file, State: stateInvalid, Answer: first, Next: typed("validate", file)}
 	}
-	s := campaignStatus{Name: l.Campaign.Name, Config: file, State: stateNotRun, Planned: l.trials(), Next: runLine(file, root)}
+	s := campaignStatus{Name: l.Campaign.Name, Config: file, State: stateNotRun, Planned: l.trials(), Next: runLine("run", file, root)}
 	// A campaign in a folder below may have been run from there.
 	for _, dir := range []string{filepath.Join(root, s.Name), filepath.Join(filepath.Dir(file), "results", s.Name)} {
 		if found, _ := results.Find(dir); len(found) == 1 {
@@ -130,7 +130,7 @@ func (s *campaignStatus) read(ctx context.Context, l *loaded) {
 	}
 	total, resume := run.Totals, []string{"--resume"}
 	s.Done, s.Planned, s.Errored = total.NTrials-total.NErrored, total.NTrials+total.NMissing, total.NErrored
-	s.State, s.Verdict, s.Answer, s.Next = stateComplete, run.Verdict, run.Answer.Text, nextAfter(run, l)
+	s.State, s.Verdict, s.Answer, s.Next = stateComplete, run.Verdict, run.Answer.Text, s.nextAfter(run, l)
 	switch {
 	case run.running:
 		s.State, s.Next = stateRunning, typed("web", "serve", s.Results)
@@ -143,16 +143,18 @@ func (s *campaignStatus) read(ctx context.Context, l *loaded) {
 		resume = append(resume, "--race")
 	}
 	if l != nil && (s.State == stateChanged || s.State == stateIncomplete) {
-		s.Next = runLine(s.Config, filepath.Dir(s.Results), resume...)
+		s.Next = runLine("run", s.Config, filepath.Dir(s.Results), resume...)
 	}
 }
 
 // nextAfter returns the command that follows a finished run.
-func nextAfter(run opened, l *loaded) string {
+func (s *campaignStatus) nextAfter(run opened, l *loaded) string {
 	lacksBaseline := slices.ContainsFunc(run.Gates, func(g analyze.GateResult) bool { return g.Cause == gate.NoBaseline })
 	switch {
 	case lacksBaseline && l != nil && l.Campaign.Baseline != "" && !exists(l.Campaign.Baseline):
 		return typed("baseline", "update", "--from", run.dir, "--to", source.Short(l.Campaign.Baseline))
+	case lacksBaseline && l != nil && l.Campaign.Baseline != "" && run.Campaign.Baseline == "": // promoted since
+		return runLine("watch", s.Config, filepath.Dir(s.Results))
 	case run.Verdict == analyze.OutcomeInconclusive || run.Totals.NErrored+run.Totals.NMissing > 0:
 		return typed("explain", run.dir)
 	case run.Verdict == analyze.OutcomeInformational:
@@ -167,11 +169,11 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func runLine(file, root string, flags ...string) string {
+func runLine(command, file, root string, flags ...string) string {
 	if root != "results" {
 		flags = append(flags, "--output", root)
 	}
-	return typed(append([]string{"run", file}, flags...)...)
+	return typed(append([]string{command, file}, flags...)...)
 }
 
 // typed returns a bakeoff command line as it would be typed in a shell.
