@@ -121,7 +121,7 @@ func TestLargeCampaignsHaveSmallPages(t *testing.T) {
 	} {
 		checkPage(t, path, get(t, base+path))
 	}
-	get(t, base+"/campaign/wide/task/t?page=2", "/trial/t/"+long+"209_none/0")
+	get(t, base+"/campaign/wide/task/t?page=2", "/trial/t/"+long+"1_none/0") // the dearest of those that tie comes last
 	get(t, base+"/campaign/tall/tasks?page=999", `"`+long+`4999"`)
 }
 
