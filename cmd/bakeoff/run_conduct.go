@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
+	"os/signal"
 	"path/filepath"
 	"sync/atomic"
+	"syscall"
 
 	"github.com/bakeoff/bakeoff/analyze"
 	"github.com/bakeoff/bakeoff/analyze/render"
@@ -87,6 +90,10 @@ func (r *campaignRun) conduct(ctx context.Context) (_ *analyze.Summary, err erro
 		return nil, withExit(exitEnvironment, err)
 	}
 	defer func() { r.tidy(store.Close()) }()
+	// Losing the reader of the progress, as Ctrl-C ends a tee, must lose no trial.
+	brokenPipe := make(chan os.Signal, 1)
+	signal.Notify(brokenPipe, syscall.SIGPIPE)
+	defer signal.Stop(brokenPipe)
 
 	stored, stopped := r.work(ctx, store, baseline)
 	if stored == nil && stopped != nil {
