@@ -59,9 +59,18 @@ func TestScores(t *testing.T) {
 	both := map[string]float64{"a": 1, "b": -0.5}
 	for text, want := range map[string]map[string]float64{
 		"a=1\nb=-0.5\n": both, "\ufeffa: 1\r\n\r\n# note\r\nb -5e-1\r\n": both, ` {"a": 1, "b": -0.5}`: both,
-		"a=": nil, "=1": nil, "7": nil, "a=0,5": nil, "a=Inf": nil, `{"a": true}`: nil,
+		"a=": nil, "=1": nil, "7": nil, "a=0,5": nil, "a=Inf": nil, `{"a": "1"}`: nil,
+		`{"a": true, "b": -0.5}`: both, "a=True\nb=-0.5": both,
 	} {
 		if got, err := parseScores([]byte(text)); !maps.Equal(got, want) || (err == nil) != (want != nil) {
+			t.Errorf("%q: %v, %v", text, got, err)
+		}
+	}
+}
+
+func TestOneBadScoreSpoilsNoOther(t *testing.T) {
+	for _, text := range []string{"a=nan\nb=2", `{"a": null, "b": 2}`} {
+		if got, err := parseScores([]byte(text)); err == nil || !maps.Equal(got, map[string]float64{"b": 2}) {
 			t.Errorf("%q: %v, %v", text, got, err)
 		}
 	}

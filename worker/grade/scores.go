@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,7 +20,8 @@ const (
 	MaxScoreFile = 64 << 10
 )
 
-// parseScores reads a JSON object of numbers, or lines of "name=value".
+// parseScores reads a JSON object of numbers, or lines of "name=value". With an
+// error it still returns the scores that could be read.
 func parseScores(data []byte) (map[string]float64, error) {
 	data, err := io.ReadAll(source.Text(bytes.NewReader(data)))
 	if err != nil {
@@ -35,36 +38,44 @@ func parseScores(data []byte) (map[string]float64, error) {
 	return scores, err
 }
 
-func parseScoreObject(data []byte) (map[string]float64, error) {
+func parseScoreObject(data []byte) (scores map[string]float64, err error) {
 	var values map[string]json.RawMessage
 	if err := json.Unmarshal(data, &values); err != nil {
 		return nil, err
 	}
-	scores := map[string]float64{}
-	for name, value := range values {
-		n, ok := number(string(value))
-		if !ok {
-			return nil, fmt.Errorf("%.40q is %.40q, which is not a number", name, value)
+	scores = map[string]float64{}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if n, ok := score(string(values[name])); ok {
+			scores[name] = n
+		} else if err == nil {
+			err = fmt.Errorf("%.40q is %.40q, which is not a number", name, values[name])
 		}
-		scores[name] = n
 	}
-	return scores, nil
+	return scores, err
 }
 
-func parseScoreLines(data []byte) (map[string]float64, error) {
-	scores := map[string]float64{}
+func parseScoreLines(data []byte) (scores map[string]float64, err error) {
+	scores = map[string]float64{}
 	for i, line := range strings.Split(string(data), "\n") {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
 		}
 		end := strings.IndexAny(line, "=: \t")
-		n, ok := number(strings.TrimLeft(line[max(end, 0):], "=: \t"))
-		if end < 1 || !ok {
-			return nil, fmt.Errorf("line %d, %.60q, is not name=number", i+1, line)
+		if n, ok := score(strings.TrimLeft(line[max(end, 0):], "=: \t")); ok && end > 0 {
+			scores[line[:end]] = n
+		} else if err == nil {
+			err = fmt.Errorf("line %d, %.60q, is not name=number", i+1, line)
 		}
-		scores[line[:end]] = n
 	}
-	return scores, nil
+	return scores, err
+}
+
+// score reads a number, or true or false as 1 or 0.
+func score(text string) (float64, bool) {
+	if holds := strings.EqualFold(text, "true"); holds || strings.EqualFold(text, "false") {
+		return point(holds), true
+	}
+	return number(text)
 }
 
 // number reads a finite number.

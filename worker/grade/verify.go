@@ -39,7 +39,7 @@ func Verify(ctx context.Context, box *sandbox.Box, task *tasks.Task, env []strin
 		v.Scores, err = parseScores(data)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		v.Note = "$BAKEOFF_SCORES was left out: " + err.Error()
+		v.Note = "left out of $BAKEOFF_SCORES: " + err.Error()
 	}
 	return v, ctx.Err()
 }
