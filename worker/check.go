@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/bakeoff/bakeoff/campaign"
+	"github.com/bakeoff/bakeoff/matrix"
 	"github.com/bakeoff/bakeoff/results"
 	"github.com/bakeoff/bakeoff/worker/agent"
 	"github.com/bakeoff/bakeoff/worker/grade"
@@ -31,27 +32,36 @@ type Checkup struct {
 }
 
 // Check tries the selected tasks' graders in the real sandbox, so many times
-// each, with the first selected variant's environment. It calls no model. Done
+// each, under each overlay of the selected variants. It calls no model. Done
 // is called concurrently, as each task ends. The error is the machine's or ctx's.
 func (e *Experiment) Check(ctx context.Context, machine *Machine, s Selection, repeats, workers int, done func(Checkup)) ([]Checkup, error) {
 	variants, picked, err := s.Pick(e)
 	if err != nil || len(variants) == 0 {
 		return nil, err
 	}
-	rules, variant := e.Rules(&results.Plan{}), e.Variants[variants[0]]
-	if variant.Reviewer != nil { // it may be a model's client
+	var overlaid []*matrix.Variant // the first variant of each overlay
+	for _, i := range variants {
+		if v := &e.Variants[i]; !slices.ContainsFunc(overlaid, func(other *matrix.Variant) bool { return other.Overlay == v.Overlay }) {
+			overlaid = append(overlaid, v)
+		}
+	}
+	rules := e.Rules(&results.Plan{})
+	if e.Campaign.Reviewer != nil { // it may be a model's client
 		rules.Sandbox.Network, rules.Sandbox.PassEnv = campaign.NetworkOff, nil
 	}
 	checkups := make([]Checkup, len(picked))
 	return checkups, Each(ctx, workers, len(picked), func(i int) error {
 		task := &e.Tasks[picked[i]]
-		c := &checker{runner: &Runner{Machine: machine}, job: &Job{Rules: rules, Variant: &variant, Task: task}, repeats: repeats, flaws: []Flaw{}}
-		err := c.run(ctx)
-		checkups[i] = Checkup{task.Name, task.Solution != "", c.flaws}
-		if err == nil {
-			done(checkups[i])
+		c := &checker{runner: &Runner{Machine: machine}, repeats: repeats, flaws: []Flaw{}}
+		for _, variant := range overlaid {
+			c.job = &Job{Rules: rules, Variant: variant, Task: task}
+			if err := c.run(ctx); err != nil {
+				return err
+			}
 		}
-		return err
+		checkups[i] = Checkup{task.Name, task.Solution != "", c.flaws}
+		done(checkups[i])
+		return nil
 	})
 }
 
@@ -64,9 +74,13 @@ type checker struct {
 }
 
 func (c *checker) flaw(kind, reason, output string) {
-	if !slices.ContainsFunc(c.flaws, func(f Flaw) bool { return f.Reason == reason }) {
-		c.flaws = append(c.flaws, Flaw{kind, reason, strings.TrimSpace(output)})
+	if slices.ContainsFunc(c.flaws, func(f Flaw) bool { return strings.HasPrefix(f.Reason, reason) }) {
+		return
 	}
+	if v := c.job.Variant; v.Overlay != "" {
+		reason += " (environment " + v.Dimensions[campaign.DimEnvironment] + ")"
+	}
+	c.flaws = append(c.flaws, Flaw{kind, reason, strings.TrimSpace(output)})
 }
 
 func (c *checker) run(ctx context.Context) error {

@@ -8,9 +8,11 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/bakeoff/bakeoff/results"
+	"github.com/bakeoff/bakeoff/tasks"
 	"github.com/bakeoff/bakeoff/worker/sandbox"
 )
 
@@ -28,13 +30,10 @@ func (s *stage) leaks(ctx context.Context, solved bool) []string {
 		return s.copiesOfSolvedFiles()
 	}
 	var leaks []string
-	if solution := s.job.Task.Solution; solution != "" {
-		stem := strings.TrimSuffix(solution, filepath.Ext(solution))
-		for _, file := range []string{solution, stem + ".patch", stem + ".diff"} {
-			content, _ := os.ReadFile(file) // most are not there
-			for _, copied := range s.workspace.StartingCopies(content) {
-				leaks = append(leaks, fmt.Sprintf("%s in the workspace is a copy of %s", copied, filepath.Base(file)))
-			}
+	for _, file := range answerFiles(s.job.Task) {
+		content, _ := os.ReadFile(file) // a folder, or no solution, has none
+		for _, copied := range s.workspace.StartingCopies(content) {
+			leaks = append(leaks, fmt.Sprintf("%s in the workspace is a copy of %s", copied, filepath.Base(file)))
 		}
 	}
 	for _, repository := range s.workspace.StartingPaths() {
@@ -49,6 +48,17 @@ func (s *stage) leaks(ctx context.Context, solved bool) []string {
 		}
 	}
 	return leaks
+}
+
+// answerFiles returns the task's files whose names say that they hold the answer.
+// Not all that a verifier reads does: tests and inputs are often in env/ too.
+func answerFiles(task *tasks.Task) []string {
+	names, _ := doublestar.Glob(os.DirFS(task.Dir), "{,tests/}{solution,expected,answer,golden,reference}*", doublestar.WithCaseInsensitive())
+	files := []string{task.Solution}
+	for _, name := range names {
+		files = append(files, filepath.Join(task.Dir, name))
+	}
+	return files
 }
 
 // copiesOfSolvedFiles finds starting files that hold what the solution writes.
