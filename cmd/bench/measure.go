@@ -168,10 +168,14 @@ func launch(args []string) error {
 // childrensMemory returns the anonymous pages of a process's children, which for
 // a run is its supervisor. It is 0 where there is no /proc.
 func childrensMemory(pid int) (total int64) {
+	own, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
 	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
 	for _, list := range lists {
 		children, _ := os.ReadFile(list)
 		for child := range strings.FieldsSeq(string(children)) {
+			if name, _ := os.ReadFile("/proc/" + child + "/cmdline"); bytes.Equal(name, own) {
+				continue // until its exec, a child has its parent's pages
+			}
 			status, _ := os.ReadFile("/proc/" + child + "/status")
 			_, line, _ := strings.Cut(string(status), "RssAnon:")
 			var kB int64
