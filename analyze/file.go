@@ -81,6 +81,9 @@ func (s *Summary) checkTrials() error {
 	var counts Counts
 	for i := range s.Trials {
 		t := &s.Trials[i]
+		if t.Row == nil {
+			return fmt.Errorf("trial %d is empty", i+1)
+		}
 		_, knownVariant := variants[t.Variant]
 		_, knownTask := tasks[t.Task]
 		if !knownVariant || !knownTask || !t.Status.Scored() && t.Status != results.Errored && t.Status != results.Ungraded {

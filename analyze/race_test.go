@@ -28,7 +28,7 @@ func raced(c *results.Campaign, inFlight int) *results.Campaign {
 		for v := range outcomes {
 			row := &c.Rows[(v*len(p.Tasks)+round.Task)*p.Repeat+round.Repeat]
 			overrun[v] += one(!race.Live(v) || race.Done())
-			bought[row.Key], outcomes[v] = overrun[v] <= inFlight, new(arm).outcome(&Trial{Status: row.Status})
+			bought[row.Key], outcomes[v] = overrun[v] <= inFlight, new(arm).outcome(&Trial{Row: row})
 		}
 		for _, v := range race.Round(outcomes) {
 			p.Race.Drops = append(p.Race.Drops, results.Drop{Variant: p.Variants[v].Label, Rounds: race.Rounds()})

@@ -110,24 +110,6 @@ func outline(c *results.Campaign, o Options) *Summary {
 	return s
 }
 
-func trialOf(r *results.Row) Trial {
-	t := Trial{
-		Task: r.Task, Variant: r.Variant, Repeat: r.Repeat, Outcome: cmp.Or(r.Outcome, "unknown"), Verified: r.Verified,
-		Turns: r.Turns, ToolCalls: r.ToolCalls, ToolFailures: r.ToolFailures, Tools: r.Tools,
-		LLMTimeS: r.LLMTimeS, ToolTimeS: r.ToolTimeS, WallTimeS: r.WallTimeS,
-		Compactions: r.Compactions, PromptTokens: r.PromptTokens, SkillsUsed: orEmpty(r.SkillsUsed),
-		Guardrails: r.Guardrails, ReviewRounds: r.ReviewRounds,
-		Status: r.Status, Usage: r.Usage, CostUSD: r.CostUSD, Scores: r.Scores, Redraws: r.Redraws, SelfReported: r.SelfReported,
-	}
-	if r.Class != "" {
-		t.Class = new(r.Class)
-	}
-	if !t.PromptTokens.Known && r.Usage != nil {
-		t.PromptTokens = results.Of(r.Usage.Prompt())
-	}
-	return t
-}
-
 // metricsOf lists the declared metrics, then by name those that trials add.
 func metricsOf(c *results.Campaign) []results.PlanMetric {
 	found := map[string]bool{}

@@ -2,7 +2,6 @@ package results
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +11,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	json "github.com/goccy/go-json"
 
 	"github.com/bakeoff/bakeoff/campaign/source"
 )
@@ -145,7 +146,7 @@ func decodeIn(dir, name string, v any) error {
 func decode(name string, data []byte, v any) error {
 	if err := json.Unmarshal(data, v); err != nil {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			return fmt.Errorf("%s:%d: %w", name, 1+bytes.Count(data[:syntax.Offset], []byte("\n")), err)
+			return fmt.Errorf("%s:%d: %w", name, 1+bytes.Count(data[:min(max(int(syntax.Offset), 0), len(data))], []byte("\n")), err)
 		}
 		return fmt.Errorf("%s: %w", name, err)
 	}

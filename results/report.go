@@ -1,11 +1,10 @@
 package results
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	gojson "github.com/goccy/go-json"
@@ -30,10 +29,20 @@ type briefEvent struct {
 	Error        string `json:"error"`
 }
 
+// reports keeps their timelines, which would be most of a scan's garbage.
+var reports = sync.Pool{New: func() any { return new(report) }}
+
+func (r *report) release() {
+	clear(r.Timeline[:cap(r.Timeline)])
+	*r = report{Timeline: r.Timeline[:0]}
+	reports.Put(r)
+}
+
 // decodeRow reduces a trial file to its row and the time at which it ran.
 func decodeRow(data []byte, names interner) (Row, int64, error) {
-	var r report
-	if err := gojson.Unmarshal(trimBOM(data), &r); err != nil {
+	r := reports.Get().(*report)
+	defer r.release()
+	if err := gojson.Unmarshal(trimBOM(data), r); err != nil {
 		return Row{}, 0, fmt.Errorf("truncated or not a trial report: %w", err)
 	}
 	switch b := r.Bakeoff; {
@@ -88,11 +97,7 @@ func (r *report) row(outcome string) Row {
 		row.Turns, row.ToolCalls, row.ToolFailures = s.Turns, s.ToolCalls, s.ToolFailures
 		row.Compactions, row.Guardrails, row.ReviewRounds = s.Compactions, s.Guardrails, s.ReviewRounds
 		row.LLMTimeS, row.ToolTimeS, row.SkillsUsed = s.LLMTimeS, s.ToolTimeS, s.SkillsUsed
-		row.Tools = slices.Grow(row.Tools, len(s.Tools))
-		for name, count := range s.Tools {
-			row.Tools = append(row.Tools, ToolUse{name, count})
-		}
-		slices.SortFunc(row.Tools, func(a, b ToolUse) int { return cmp.Compare(a.Name, b.Name) })
+		row.Tools = toolsOf(s.Tools)
 	}
 	if id.ReviewRounds > 0 {
 		row.ReviewRounds = Of(id.ReviewRounds)
@@ -103,7 +108,7 @@ func (r *report) row(outcome string) Row {
 		for name, value := range b.Scores {
 			row.Scores = append(row.Scores, Score{name, value})
 		}
-		slices.SortFunc(row.Scores, func(a, b Score) int { return cmp.Compare(a.Name, b.Name) })
+		row.Scores.sort()
 		if !row.PromptTokens.Known && b.Usage != nil {
 			row.PromptTokens = Of(b.Usage.Prompt())
 		}

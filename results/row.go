@@ -2,47 +2,43 @@ package results
 
 import "time"
 
-// A Row is what analysis needs of one trial: small enough to hold a million.
+// A Row is what analysis needs of one trial: small enough to hold a million. Its
+// JSON is its entry in a summary, with Calibra's names.
 type Row struct {
 	Key
-	Status Status
-	Class  Class
+	Status Status `json:"status"`
+	Class  Class  `json:"-"`
 	// Outcome is the Result's, or empty if the agent never reported.
-	Outcome     string
-	Verified    *bool
-	Fingerprint Fingerprint
+	Outcome     string      `json:"-"`
+	Verified    *bool       `json:"verified"`
+	Fingerprint Fingerprint `json:"-"`
 
-	Turns, ToolCalls, ToolFailures, Compactions, Guardrails, ReviewRounds Num
-	LLMTimeS, ToolTimeS, WallTimeS                                        Num
+	Turns        Num `json:"turns"`
+	ToolCalls    Num `json:"tool_calls_total"`
+	ToolFailures Num `json:"tool_calls_failed"`
+	Compactions  Num `json:"compactions"`
+	Guardrails   Num `json:"guardrail_interventions"`
+	ReviewRounds Num `json:"review_rounds"`
+	LLMTimeS     Num `json:"llm_time_s"`
+	ToolTimeS    Num `json:"tool_time_s"`
+	WallTimeS    Num `json:"wall_time_s"`
 	// PromptTokens is Calibra's token figure: the prompts of all model calls.
-	PromptTokens Num
+	PromptTokens Num `json:"prompt_tokens_est"`
 	// Usage is nil when unknown, as it is in all of Calibra's reports.
-	Usage   *Usage
-	CostUSD Num
+	Usage   *Usage `json:"usage"`
+	CostUSD Num    `json:"cost_usd"`
 
-	// Tools and Scores are sorted by name.
-	Tools      []ToolUse
-	SkillsUsed []string
-	Scores     []Score
+	Tools      Tools    `json:"tool_calls_by_name"`
+	SkillsUsed []string `json:"-"`
+	Scores     Scores   `json:"scores,omitempty"`
 
-	Attempts, Redraws int
-	SelfReported      bool
+	Attempts     int  `json:"-"`
+	Redraws      int  `json:"redraws,omitempty"`
+	SelfReported bool `json:"self_reported,omitempty"`
 	// ConfigHash tells the configurations in a folder of Calibra's apart.
-	ConfigHash string
+	ConfigHash string `json:"-"`
 	// Source identifies the record that an imported trial came from.
-	Source string
-}
-
-// ToolUse is how often a trial called one tool.
-type ToolUse struct {
-	Name string
-	ToolCount
-}
-
-// A Score is a trial's value of one metric.
-type Score struct {
-	Name  string
-	Value float64
+	Source string `json:"-"`
 }
 
 // A Campaign is a results folder as read at one moment.

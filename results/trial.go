@@ -172,9 +172,9 @@ type Event struct {
 
 // A Key names one trial of a campaign.
 type Key struct {
-	Task    string
-	Variant string
-	Repeat  int
+	Task    string `json:"task"`
+	Variant string `json:"variant_label"`
+	Repeat  int    `json:"repeat"`
 }
 
 // Key returns the trial's place in its campaign.

@@ -23,7 +23,7 @@ func sound() *results.Campaign {
 	for repeat := range 20 {
 		c.Rows = append(c.Rows, results.Row{
 			Key: results.Key{Task: "t", Variant: "m", Repeat: repeat}, Status: results.Passed,
-			Usage: &results.Usage{Input: 5}, CostUSD: one, Turns: one, WallTimeS: one, Scores: []results.Score{{Name: "style", Value: 0.5}},
+			Usage: &results.Usage{Input: 5}, PromptTokens: results.Of(5), CostUSD: one, Turns: one, WallTimeS: one, Scores: []results.Score{{Name: "style", Value: 0.5}},
 		})
 	}
 	return c

@@ -27,6 +27,7 @@ type app struct {
 }
 
 func main() {
+	paceCollector()
 	os.Exit(int(execute(os.Args[1:])))
 }
 

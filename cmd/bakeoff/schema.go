@@ -67,8 +67,8 @@ func customSchemas() map[reflect.Type]*jsonschema.Schema {
 	custom := map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[results.Num]():     number,
 		reflect.TypeFor[json.RawMessage](): {},
-		reflect.TypeFor[analyze.Tools]():   keyed(toolCount),
-		reflect.TypeFor[analyze.Scores]():  keyed(number),
+		reflect.TypeFor[results.Tools]():   keyed(toolCount),
+		reflect.TypeFor[results.Scores]():  keyed(number),
 		reflect.TypeFor[map[int]float64](): keyed(&jsonschema.Schema{Type: "number"}),
 		// A trial with nothing to put in these maps has null.
 		reflect.TypeFor[map[string]string]():            {Types: []string{"null", "object"}, AdditionalProperties: &jsonschema.Schema{Type: "string"}},

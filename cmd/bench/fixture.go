@@ -90,6 +90,7 @@ func (l *lab) stored(program string, d design) store {
 	maker.dir = filepath.Join(l.shared, fmt.Sprintf("%s-%dx%dx%d-%t", owner, d.variants, d.tasks, d.repeat, d.twin))
 	s := store{maker.path("campaign.toml"), maker.path("results"), maker.path("results/bench")}
 	if _, err := os.Stat(maker.path("ready")); err == nil {
+		l.warm(s.dir)
 		return s
 	}
 	run := command{program: program, args: []string{"run", "campaign.toml", "--task", taskName(0), "--filter", "model=m000"}}

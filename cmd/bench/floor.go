@@ -92,6 +92,13 @@ func fetch(client *http.Client, request *http.Request) ([]byte, error) {
 	return body, err
 }
 
+// warm reads a folder's files, which brings back any that left the page cache.
+func (l *lab) warm(dir string) {
+	once := *l
+	once.options = &options{Runs: 1}
+	once.readFloor(dir)
+}
+
 // statFloor is the time to list and stat the files under some paths, on every core.
 func (l *lab) statFloor(paths ...string) time.Duration {
 	return l.fileFloor(paths, func(path string, _ []byte) error { return unix.Lstat(path, new(unix.Stat_t)) })

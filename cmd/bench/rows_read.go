@@ -61,7 +61,7 @@ func analyzeFirst(l *lab, n int) result {
 		l.remover(ours.summary())()
 		l.remover(ours.dir + "/.bakeoff/index")()
 	}
-	return result{ours: l.time(c), peer: l.time(l.analysis(l.Calibra, peer, n)), floor: l.readFloor(ours.dir)}
+	return result{floor: l.readFloor(ours.dir), ours: l.time(c), peer: l.time(l.analysis(l.Calibra, peer, n))}
 }
 
 func analyzeAgain(l *lab, n int) result {

@@ -2,10 +2,11 @@ package page
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
+
+	json "github.com/goccy/go-json"
 
 	"github.com/bakeoff/bakeoff/analyze/web/markup"
 )
