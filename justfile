@@ -27,8 +27,6 @@ ci:
 bench *args:
     CGO_ENABLED=0 go run ./cmd/bench {{ args }}
 
-    go run ./cmd/bench {{ args }}
-
 # Build the archives and .deb packages in dist/, with goreleaser.
 dist:
     goreleaser release --snapshot --clean
