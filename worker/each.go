@@ -22,7 +22,7 @@ func Each(ctx context.Context, workers, n int, do func(i int) error) error {
 		wg.Add(1)
 		if err := pool.Submit(func() {
 			defer wg.Done()
-			if err := guarded(func() error { return do(i) }); err != nil {
+			if err := Guarded(func() error { return do(i) }); err != nil {
 				fail(err)
 			}
 		}); err != nil {

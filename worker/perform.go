@@ -52,8 +52,8 @@ func (k *keeper) Put(t *results.Trial, d *results.Detail) error {
 	return err
 }
 
-// guarded turns a panic into an error, so that the other trials are still kept.
-func guarded(f func() error) (err error) {
+// Guarded turns a panic into an error, so that the other trials are still kept.
+func Guarded(f func() error) (err error) {
 	defer func() {
 		if r := recover(); r != nil {
 			err = fmt.Errorf("%w: %v\n%s", ErrPanic, r, debug.Stack())

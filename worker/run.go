@@ -119,7 +119,7 @@ func (r *run) start(ctx context.Context, pool *ants.Pool) bool {
 	key := job.Key()
 	r.err = pool.Submit(func() {
 		keeper := &keeper{Store: r.Store}
-		err := guarded(func() error { return r.perform(ctx, action, job, keeper) })
+		err := Guarded(func() error { return r.perform(ctx, action, job, keeper) })
 		r.ended <- ending{at, key, keeper.kept, err}
 	})
 	if r.err == nil {

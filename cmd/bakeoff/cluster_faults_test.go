@@ -38,7 +38,7 @@ func TestClusterOutlivesAWorkerItsDriverAndItsServer(t *testing.T) {
 	r.hold("a")
 	r.await("the other trials", func() bool { return len(r.verdicts("results")) == 14 })
 	doomed.kill()
-	driver.ends(0, "Running 16 trials of c with 6 workers")
+	driver.ends(0, "Finished 16 trials")
 
 	// The driver dies with four, which finish without it.
 	r.hold("")
@@ -78,7 +78,7 @@ func TestClusterOutlivesAWorkerItsDriverAndItsServer(t *testing.T) {
 // clusterTests share a server, each with a namespace.
 var clusterTests = map[string]func(*testing.T, rigMaker){
 	"reattach": testReattach, "afresh": testKilledThenFresh, "interrupt": testInterrupt, "drain": testDrain, "grading": testLostWhileGrading,
-	"budget": testBudget, "race": testRace, "parked": testParked, "absent": testNoWorker,
+	"budget": testBudget, "race": testRace, "parked": testParked, "absent": testNoWorker, "many": testManyWorkers,
 	"files": testFilesTravel, "secrets": testSecretsStay, "policy": testPolicy, "tls": testTLS,
 }
 
@@ -117,7 +117,6 @@ func testReattach(t *testing.T, newRig rigMaker) {
 	// A worker that joins widens the pool.
 	driver = r.drive("--resume")
 	driver.awaitWords("Trials collected: 0; still on the cluster: 2")
-	driver.awaitWords("with 2 workers")
 	r.modelWorker("b")
 	r.awaitWaiting("", 3)
 	r.hold()
@@ -125,6 +124,20 @@ func testReattach(t *testing.T, newRig rigMaker) {
 	if calls := r.model.Stats().Requests; calls != 5*3 || len(r.verdicts("results")) != 5 {
 		t.Errorf("%d calls gave %v", calls, r.verdicts("results"))
 	}
+	r.checkSettled(r.served())
+
+	// Trials that were left running for an edit end once it is undone.
+	r.write("tasks/t0/task.md", "SAY no")
+	r.hold("")
+	driver = r.drive("--resume")
+	r.awaitWaiting("", 3)
+	driver.kill()
+	r.write("tasks/t0/task.md", greeting)
+	if said := r.run(0, "--resume"); !strings.Contains(said, "a killed run left 3 trials on a cluster") {
+		t.Errorf("a local resume said: %s", said)
+	}
+	r.drive("--resume").ends(0, "Nothing to do")
+	r.awaitWaiting("", 0)
 	r.checkSettled(r.served())
 }
 
@@ -141,7 +154,7 @@ func testKilledThenFresh(t *testing.T, newRig rigMaker) {
 	driver = r.drive()
 	driver.awaitWords("Running 2 trials")
 	r.hold()
-	driver.ends(0, "failed   t0", "passed   t1")
+	driver.ends(0, "cancelled, since --resume is not given: 2", "failed   t0", "passed   t1")
 	if calls := r.model.Stats().Requests; calls != 2*3 {
 		t.Errorf("%d calls for two trials", calls)
 	}
@@ -158,11 +171,10 @@ func testInterrupt(t *testing.T, newRig rigMaker) {
 	driver.ends(130, "1 of 2 trials are done and kept, and --resume continues")
 	r.await("the end of the stuck trial", func() bool { return !alive(stuck) })
 	r.checkSettled(r.served())
-	if open, err := r.temporal.CLI("workflow", "count", "--namespace", "interrupt", "--query", "ExecutionStatus='Running'").Output(); err != nil {
-		t.Errorf("counting workflows: %v", err)
-	} else if !strings.Contains(string(open), "Total: 0") {
-		t.Errorf("running workflows: %s", open)
-	}
+	r.await("the end of every workflow", func() bool {
+		open, _ := r.temporal.CLI("workflow", "count", "--namespace", "interrupt", "--query", "ExecutionStatus='Running'").Output()
+		return strings.Contains(string(open), "Total: 0")
+	})
 
 	// It finishes locally.
 	r.write("tasks/t1/task.md", greeting)

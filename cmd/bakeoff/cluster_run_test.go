@@ -81,6 +81,20 @@ func testNoWorker(t *testing.T, newRig rigMaker) {
 	r.drive("--store", "file://"+t.TempDir()).ends(4, "give the workers and the run the same --store")
 }
 
+// There are more workers than one partition of a task queue would list.
+func testManyWorkers(_ *testing.T, newRig rigMaker) {
+	const workers = 10
+	r := newRig(workers, []string{"good"}, greeting)
+	for i := range workers {
+		r.modelWorker(fmt.Sprint(i))
+	}
+	r.hold("")
+	driver := r.drive()
+	r.awaitWaiting("", workers)
+	r.hold()
+	driver.ends(0)
+}
+
 func testFilesTravel(t *testing.T, newRig rigMaker) {
 	r := newRig(2, nil, "greet")
 	r.write("agent.sh", "#!/bin/sh\n./tool > main.txt; cat overlay.txt AGENTS.md \"$BAKEOFF_DEPS/dep\" >> main.txt\n"+

@@ -30,7 +30,7 @@ func (n *node) perform(ctx context.Context, o order) (outcome, error) {
 	defer leave()
 
 	out := outcome{Worker: n.self.name}
-	if err := s.serve(ctx, o, &out); err != nil && ctx.Err() == nil {
+	if err := worker.Guarded(func() error { return s.serve(ctx, o, &out) }); err != nil && ctx.Err() == nil {
 		out.Failure = fmt.Sprintf("%.4000s", err)
 		n.Notify("Cannot work for a run: " + out.Failure)
 	}
@@ -46,7 +46,7 @@ func (n *node) heartbeat(token []byte) (context.Context, context.CancelFunc) {
 	go func() {
 		defer unwanted()
 		for pause(alive, heartbeatEvery) {
-			call, cancel := context.WithTimeout(alive, 2*heartbeatEvery)
+			call, cancel := context.WithTimeout(alive, heartbeatTimeout/2)
 			err := n.temporal.RecordActivityHeartbeat(call, token)
 			cancel()
 			if isNotFound(err) || temporal.IsCanceledError(err) {
@@ -90,9 +90,10 @@ func (s *session) serve(ctx context.Context, o order, out *outcome) error {
 	storing, cancel := lingering(ctx, storeGrace)
 	defer cancel()
 	s.reporter.hear(o.Spent)
-	err = errors.Join(s.execute(ctx, o, job, &courier{s, storing, o.ID}), s.reporter.flush(storing))
+	keep := &courier{session: s, ctx: storing, id: o.ID}
+	err = errors.Join(s.execute(ctx, o, job, keep), s.reporter.flush(storing))
 	sent := s.reporter.current()
-	out.Report, out.Spend = sent.ID, sent.Spend
+	out.Report, out.Spend, out.Held = sent.ID, sent.Spend, keep.held
 	if !o.Regrade {
 		if refusal := s.runner.Ready(v); errors.Is(refusal, gateway.ErrParked) {
 			out.Parked = refusal.Error()
@@ -125,8 +126,9 @@ func (s *session) execute(ctx context.Context, o order, job *worker.Job, keep wo
 // A courier is the worker.Keeper of one order, which leaves records in the store.
 type courier struct {
 	*session
-	ctx context.Context
-	id  string
+	ctx  context.Context
+	id   string
+	held bool
 }
 
 func (c *courier) Put(t *results.Trial, d *results.Detail) error {
@@ -137,7 +139,10 @@ func (c *courier) Put(t *results.Trial, d *results.Detail) error {
 	return err
 }
 
-func (c *courier) Hold(r *results.Record) error { return c.leave(heldKey, r) }
+func (c *courier) Hold(r *results.Record) error {
+	c.held = true
+	return c.leave(heldKey, r)
+}
 
 // leave stores the spending first, so that no record is ever missing from it.
 func (c *courier) leave(kind string, r *results.Record) error {

@@ -106,8 +106,11 @@ func (d *Driver) Identify(ctx context.Context, v *matrix.Variant) (worker.Identi
 // Begin finds what would make an agenda's trials fail, before any is paid for. It
 // returns how many trials to have under way, and a channel of that number's changes.
 func (d *Driver) Begin(ctx context.Context, agenda *worker.Agenda) (int, <-chan int, error) {
-	if agenda.Count(worker.ActionRun, worker.ActionRegrade) == 0 {
-		return 1, nil, nil
+	if err := d.recallStale(ctx, agenda.Plan); err != nil || agenda.Count(worker.ActionRun, worker.ActionRegrade) == 0 {
+		return 1, nil, err
+	}
+	if slices.ContainsFunc(d.Experiment.Variants, func(v matrix.Variant) bool { return v.Session.APIKey != "" }) {
+		d.Notify("The campaign's api_key stays here: each worker uses the key in its own environment.")
 	}
 	if _, err := d.check(ctx, nil); err != nil {
 		return 0, nil, err

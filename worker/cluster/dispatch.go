@@ -1,10 +1,10 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
@@ -34,9 +34,10 @@ func (d *Driver) Execute(ctx context.Context, job *worker.Job, keep worker.Keepe
 	} else if err != nil {
 		return err
 	}
-	t, again, err := d.claim(ctx, job)
-	if err != nil {
-		return err
+	t := d.take(job.Key())
+	again := t != nil
+	if !again {
+		t = d.journal.newTicket(job.Key(), job.Fingerprint)
 	}
 	o.ID, o.Again, o.Repeat, o.Identity, o.Fingerprint = t.ID, again, job.Repeat, job.Identity, job.Fingerprint
 	if o.Regrade = job.Stored != nil; o.Regrade {
@@ -67,20 +68,28 @@ func (d *Driver) dispatch(ctx context.Context, o order, t *ticket, job *worker.J
 	switch stored, collectErr := d.collect(collecting, t, keep); {
 	case collectErr != nil:
 		return collectErr
-	case stored || ctx.Err() == nil && out.Failure != "" && !o.Again:
-		return errors.Join(out.failure(), d.discard(collecting, t))
+	case stored:
+		err = out.failure()
 	case ctx.Err() != nil:
-		return errors.Join(d.discard(collecting, t), ctx.Err())
+		err = ctx.Err()
 	case temporal.IsTimeoutError(err):
-		lost := fmt.Errorf("%d workers in a row were lost while they ran this trial", 1+maxMoves)
-		return errors.Join(keep.Put(job.Errored(lost), nil), d.discard(collecting, t))
+		err = keep.Put(job.Errored(fmt.Errorf("%d workers in a row were lost while they ran this trial", 1+maxMoves)), nil)
 	case o.Again: // that was the killed driver's order, which was refused or cancelled
 		o.Again = false
 		return d.dispatch(ctx, o, t, job, keep)
-	case err == nil:
-		err = errors.New("its record is not in the store")
+	default:
+		err = fmt.Errorf("the trial of %s by %s: %w", t.Key.Task, t.Key.Variant, cmp.Or(err, out.failure(), errors.New("its record is not in the store")))
 	}
-	return errors.Join(fmt.Errorf("the trial of %s by %s: %w", t.Key.Task, t.Key.Variant, err), d.discard(collecting, t))
+	if err := d.journal.discard(t); err != nil {
+		return err
+	}
+	// Whatever stays in the store goes when the run ends.
+	for kind, there := range map[string]bool{recordsKey: true, heldKey: out.Held, storedKey: o.Regrade} {
+		if there {
+			_ = d.store.remove(collecting, d.id.key(kind, t.ID))
+		}
+	}
+	return err
 }
 
 func (o outcome) failure() error {
@@ -97,9 +106,12 @@ func (d *Driver) carry(ctx context.Context, o order) (out outcome, ended bool, e
 		ID: d.workflowID(o.ID), TaskQueue: d.workflowQueue(), WorkflowTaskTimeout: workflowTaskTimeout, EnableEagerStart: true,
 		WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
 	}
+	// A start that is cut short could still take effect, after its cancellation.
+	starting, cancel := lingering(ctx, time.Second)
+	defer cancel()
 	// A server that has lost its data, or a broken wait, leads to the start again.
 	err = patiently(ctx, func(err error) bool { return hasEnded(err) || isRejection(err) }, func() error {
-		run, err := d.temporal.ExecuteWorkflow(ctx, options, workflowName, o)
+		run, err := d.temporal.ExecuteWorkflow(starting, options, workflowName, o)
 		if o.Again = true; err != nil {
 			return err
 		}
@@ -174,16 +186,4 @@ func (d *Driver) collectRecord(ctx context.Context, t *ticket, keep worker.Keepe
 		return false, fmt.Errorf("store a trial: %w", err)
 	}
 	return true, nil
-}
-
-// discard ends a ticket. Whatever it cannot delete from the store goes when the
-// run ends.
-func (d *Driver) discard(ctx context.Context, t *ticket) error {
-	if err := os.Remove(d.journal.path(ticketsDir, t.ID)); err != nil {
-		return err
-	}
-	for _, kind := range []string{recordsKey, heldKey, storedKey} {
-		_ = d.store.remove(ctx, d.id.key(kind, t.ID))
-	}
-	return nil
 }

@@ -56,6 +56,8 @@ func (j journal) mark(key results.Key) string {
 
 func (j journal) served(t *ticket) bool { return j.mark(t.Key) != t.Replaces }
 
+func (j journal) discard(t *ticket) error { return os.Remove(j.path(ticketsDir, t.ID)) }
+
 func (j journal) write(v any, parts ...string) error {
 	data, err := json.Marshal(v)
 	if err != nil {

@@ -11,11 +11,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/bakeoff/bakeoff/results"
-	"github.com/bakeoff/bakeoff/worker"
 )
 
 // reattach takes over from a driver that was killed. It stores the trials that
-// have finished, books their spending, and keeps the other tickets for claim.
+// have finished, books their spending, and keeps the other tickets for their jobs.
 func (d *Driver) reattach(ctx context.Context) error {
 	tickets, err := d.journal.tickets()
 	if err != nil {
@@ -44,8 +43,11 @@ func (d *Driver) reattach(ctx context.Context) error {
 		d.take(t.Key)
 		return d.terminate(ctx, t)
 	})
-	if collected.Load() > 0 || len(d.left) > 0 {
-		d.Notify(fmt.Sprintf("Reattached to the last run. Trials collected: %d; still on the cluster: %d.", collected.Load(), len(d.left)))
+	if rest := "still on the cluster"; collected.Load() > 0 || len(d.left) > 0 {
+		if d.Fresh {
+			rest = "cancelled, since --resume is not given"
+		}
+		d.Notify(fmt.Sprintf("Reattached to the last run. Trials collected: %d; %s: %d.", collected.Load(), rest, len(d.left)))
 	}
 	return errors.Join(err, d.readReports(ctx), d.account.book())
 }
@@ -55,7 +57,7 @@ func (d *Driver) terminate(ctx context.Context, t *ticket) error {
 	if err := d.temporal.TerminateWorkflow(ctx, d.workflowID(t.ID), "", "its trial is stored"); err != nil && !isNotFound(err) {
 		return err
 	}
-	return d.discard(ctx, t)
+	return d.journal.discard(t)
 }
 
 // eachLeft calls visit for all the unclaimed tickets at once: each may wait for a worker.
@@ -75,14 +77,22 @@ func (d *Driver) take(key results.Key) *ticket {
 	return t
 }
 
-// claim returns a job's ticket: the killed driver's, if it is for the same work.
-func (d *Driver) claim(ctx context.Context, job *worker.Job) (t *ticket, left bool, err error) {
-	if t = d.take(job.Key()); t != nil && t.Fingerprint == job.Fingerprint {
-		return t, true, nil
-	} else if t != nil {
-		err = d.recall(ctx, t)
-	}
-	return d.journal.newTicket(job.Key(), job.Fingerprint), false, err
+// recallStale cancels the trials that were left running with files or settings
+// that have since changed. One that has just finished goes into the history.
+func (d *Driver) recallStale(ctx context.Context, plan *results.Plan) error {
+	return d.eachLeft(func(t *ticket) error {
+		variant := slices.IndexFunc(plan.Variants, func(v results.PlanVariant) bool { return v.Label == t.Key.Variant })
+		task := slices.IndexFunc(plan.Tasks, func(task results.PlanTask) bool { return task.Name == t.Key.Task })
+		if variant >= 0 && task >= 0 && plan.Fingerprint(&plan.Variants[variant], &plan.Tasks[task]) == t.Fingerprint {
+			return nil
+		}
+		d.take(t.Key)
+		planned, unreadable := results.ReadTrialIn(d.journal.results, t.Key)
+		if err := d.recall(ctx, t); err != nil || unreadable != nil || planned.Bakeoff == nil || !d.journal.served(t) {
+			return err
+		}
+		return d.Results.Put(planned, nil) // the agenda may count on it
+	})
 }
 
 // recall cancels a trial that this run has no use for, and keeps what it made.
@@ -95,5 +105,5 @@ func (d *Driver) recall(ctx context.Context, t *ticket) error {
 	if _, err := d.collect(ctx, t, d.Results); err != nil {
 		return err
 	}
-	return d.discard(ctx, t)
+	return d.journal.discard(t)
 }

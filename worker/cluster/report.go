@@ -58,20 +58,24 @@ func newReporter(s *store, run runID, worker string) *reporter {
 	return &reporter{store: s, run: run, report: report{ID: rand.Text(), Worker: worker}, variants: map[string]*matrix.Variant{}}
 }
 
-func (r *reporter) start(budgeted bool, stalled func(*matrix.Variant) bool) {
+// start reports and listens for as long as the session is busy. An idle one's run
+// may have ended, and been removed from the store.
+func (r *reporter) start(budgeted bool, stalled func(*matrix.Variant) bool, busy func() bool) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var loops sync.WaitGroup
 	r.close = func() { cancel(); loops.Wait() }
 	loops.Go(func() {
 		for pause(ctx, reportEvery) {
-			r.noteStalled(stalled)
-			_ = r.flush(ctx) // each trial's own flush tells of a failure
+			if busy() {
+				r.noteStalled(stalled)
+				_ = r.flush(ctx) // each trial's own flush tells of a failure
+			}
 		}
 	})
 	loops.Go(func() {
 		for budgeted && pause(ctx, spentEvery) {
 			var total results.Spend
-			if r.store.get(ctx, r.run.key(spentKey), &total) == nil {
+			if busy() && r.store.get(ctx, r.run.key(spentKey), &total) == nil {
 				r.hear(total)
 			}
 		}

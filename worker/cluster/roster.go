@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/taskqueue/v1"
+	"go.temporal.io/api/workflowservice/v1"
 )
 
 // A member is a worker, as its identity in Temporal describes it.
@@ -19,9 +21,32 @@ type member struct {
 
 const memberFormat = "%s bakeoff %q slots=%d"
 
-// pollLife is a little more than the longest time between a live worker's polls.
-// Temporal lists a dead one for longer.
-const pollLife = 75 * time.Second
+const (
+	// rosterPoll is the shortest long poll of which Temporal does not warn.
+	rosterPoll = 11 * time.Second
+	// pollLife outlasts the time between a live worker's polls. Temporal lists a
+	// dead one for minutes.
+	pollLife = rosterPoll + 4*time.Second
+)
+
+// rosterQueue never holds a task. Workers of every version poll it, so that
+// Temporal can list them. It is sticky because a normal queue has partitions, and
+// describing one lists only some of its pollers.
+func rosterQueue() *taskqueue.TaskQueue {
+	return &taskqueue.TaskQueue{Name: "bakeoff-roster", Kind: enums.TASK_QUEUE_KIND_STICKY, NormalName: "bakeoff-workers"}
+}
+
+// attend keeps a worker on the roster until ctx ends.
+func (c *Cluster) attend(ctx context.Context, m member) {
+	for ctx.Err() == nil {
+		poll, cancel := context.WithTimeout(ctx, rosterPoll)
+		_, _ = c.temporal.WorkflowService().PollWorkflowTaskQueue(poll, &workflowservice.PollWorkflowTaskQueueRequest{
+			Namespace: c.Namespace, TaskQueue: rosterQueue(), Identity: m.identity(),
+		}) // the polls for trials tell of a failure that lasts
+		cancel()
+		pause(ctx, 500*time.Millisecond)
+	}
+}
 
 func (c *Cluster) self(slots int) member {
 	host, _ := os.Hostname()
@@ -34,7 +59,11 @@ func (m member) identity() string { return fmt.Sprintf(memberFormat, m.name, m.v
 type roster []member
 
 func (c *Cluster) roster(ctx context.Context) (roster, error) {
-	queue, err := c.temporal.DescribeTaskQueue(ctx, rosterQueue, enums.TASK_QUEUE_TYPE_ACTIVITY)
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	queue, err := c.temporal.WorkflowService().DescribeTaskQueue(ctx, &workflowservice.DescribeTaskQueueRequest{
+		Namespace: c.Namespace, TaskQueue: rosterQueue(), TaskQueueType: enums.TASK_QUEUE_TYPE_WORKFLOW,
+	})
 	// Ages are counted from the newest poll, since this clock may not be the server's.
 	var newest time.Time
 	for _, p := range queue.GetPollers() {

@@ -75,14 +75,11 @@ func (n *node) poll(ctx context.Context) error {
 		}
 		stopping.Wait()
 	}()
-	for _, queue := range []struct {
-		name  string
-		slots int
-	}{{trialQueue(n.Version), n.Slots}, {checkQueue(n.Version), checkSlots}, {rosterQueue, 1}} {
-		p := sdk.New(n.temporal, queue.name, sdk.Options{
+	for queue, slots := range map[string]int{trialQueue(n.Version): n.Slots, checkQueue(n.Version): checkSlots} {
+		p := sdk.New(n.temporal, queue, sdk.Options{
 			Identity: n.self.identity(), DisableWorkflowWorker: true, WorkerStopTimeout: noLimit,
 			// Each open poll of a machine that has vanished would cost a trial a timeout.
-			MaxConcurrentActivityExecutionSize: queue.slots, MaxConcurrentActivityTaskPollers: 1,
+			MaxConcurrentActivityExecutionSize: slots, MaxConcurrentActivityTaskPollers: 1,
 			OnFatalError: func(err error) {
 				select {
 				case broken <- err:
@@ -96,6 +93,9 @@ func (n *node) poll(ctx context.Context) error {
 		}
 		pollers = append(pollers, p)
 	}
+	present, absent := context.WithCancel(ctx)
+	defer absent()
+	go n.attend(present, n.self)
 	n.Notify(fmt.Sprintf("Worker %s is ready at %s: version %s, trials at once: %d.", n.self.name, n.Address, n.Version, n.Slots))
 	select {
 	case err := <-broken:

@@ -75,6 +75,12 @@ func (n *node) retire(name string) {
 	}
 }
 
+func (s *session) busy() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.users > 0
+}
+
 // open receives the setup and starts the sandbox, if that is still to do.
 func (s *session) open(ctx context.Context, digest string) error {
 	s.opening.Lock()
@@ -104,7 +110,7 @@ func (s *session) open(ctx context.Context, digest string) error {
 		Prices: s.rules.Prices, Budget: setup.Budget, Ledger: s.reporter, Outage: s.rules.Retry.OutageS.Duration(), Log: s.Log,
 		Notify: func(message string) { s.Notify(message); s.reporter.notice(message) },
 	})}
-	s.reporter.start(setup.Budget.MaxTotalTokens > 0 || setup.Budget.MaxCostUSD > 0, s.runner.Stalled)
+	s.reporter.start(setup.Budget.MaxTotalTokens > 0 || setup.Budget.MaxCostUSD > 0, s.runner.Stalled, s.busy)
 	return nil
 }
 

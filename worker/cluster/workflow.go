@@ -14,9 +14,6 @@ import (
 const (
 	workflowName = "bakeoff"
 	activityName = "perform"
-	// rosterQueue never holds a task. Workers of every version poll it, so that
-	// Temporal can list them.
-	rosterQueue = "bakeoff-workers"
 )
 
 // Checks have a queue of their own, so that a busy worker answers them too.
@@ -24,7 +21,7 @@ func trialQueue(version string) string { return "bakeoff-trials@" + version }
 func checkQueue(version string) string { return "bakeoff-checks@" + version }
 
 const (
-	heartbeatEvery = 1500 * time.Millisecond
+	heartbeatEvery = 2 * time.Second
 	// A worker that is silent for heartbeatTimeout is lost. Its last poll can
 	// swallow the retry, so a trial moves within twice this.
 	heartbeatTimeout = 8 * time.Second
@@ -68,6 +65,8 @@ type outcome struct {
 	Parked string `json:"parked,omitempty"`
 	// Identity answers a check of a variant, if the worker can tell it.
 	Identity *worker.Identity `json:"identity,omitempty"`
+	// Held says that an attempt was left in the store before its record.
+	Held bool `json:"held,omitempty"`
 	// Spend is the total of the report that Report names.
 	Report string        `json:"report,omitempty"`
 	Spend  results.Spend `json:"spend,omitzero"`

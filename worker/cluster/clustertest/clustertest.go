@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -85,7 +86,7 @@ func S3(dir string) (*Server, error) {
 }
 
 func call(method, address string) error {
-	req, err := http.NewRequest(method, address, nil)
+	req, err := http.NewRequest(method, address, strings.NewReader("the first write makes the volumes"))
 	if err != nil {
 		return err
 	}

@@ -31,6 +31,9 @@ type Cache struct {
 	fetches singleflight.Group
 }
 
+// fetchTries gets a download past a connection that breaks.
+const fetchTries = 3
+
 // Path returns the file or folder that a Ref names. It lies within its parcel,
 // whatever links the parcel holds.
 func (c *Cache) Path(ctx context.Context, ref string) (string, error) {
@@ -39,8 +42,22 @@ func (c *Cache) Path(ctx context.Context, ref string) (string, error) {
 		return "", fmt.Errorf("%q names no file in the store", ref)
 	}
 	dir := filepath.Join(c.Dir, digest)
-	if _, err, _ := c.fetches.Do(digest, func() (any, error) { return nil, c.install(ctx, digest, dir) }); err != nil {
-		return "", fmt.Errorf("fetch %s: %w", name, err)
+	// Others may be waiting for the same fetch, so it outlasts this caller.
+	fetch := c.fetches.DoChan(digest, func() (_ any, err error) {
+		for range fetchTries {
+			if err = c.install(context.WithoutCancel(ctx), digest, dir); err == nil {
+				break
+			}
+		}
+		return nil, err
+	})
+	select {
+	case <-ctx.Done():
+		return "", ctx.Err()
+	case fetched := <-fetch:
+		if fetched.Err != nil {
+			return "", fmt.Errorf("fetch %s: %w; if the store's parcel %s is damaged, delete it to have it sent again", name, fetched.Err, digest)
+		}
 	}
 	path := filepath.Join(dir, name)
 	real, err := filepath.EvalSymlinks(path)

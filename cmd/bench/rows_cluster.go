@@ -1,0 +1,131 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/bakeoff/bakeoff/worker/cluster/clustertest"
+)
+
+// These rows need temporal and weed on PATH.
+func clusterRows() []row {
+	return []row{
+		{name: "cluster-scale", size: 80, unit: "trials", target: target{words: "3.5x from 1 worker to 4"}, slow: true, run: clusterScale},
+		{name: "cluster-engine", size: 1000, unit: "trials", slow: true, run: clusterEngine},
+		{name: "cluster-latency", size: 100, unit: "trials", slow: true, run: clusterLatency},
+	}
+}
+
+// A farm is a Temporal server, an S3 store and workers, all on this machine.
+type farm struct {
+	*lab
+	temporal, s3 *clustertest.Server
+	workers      []*process
+}
+
+// onFarm runs a row with servers and no worker yet.
+func (l *lab) onFarm(row func(*farm) result) result {
+	folder := func(name string) string {
+		check(os.Mkdir(l.path(name), 0o777))
+		return l.path(name)
+	}
+	f := &farm{lab: l, temporal: must(clustertest.Temporal(folder("temporal")))}
+	defer f.temporal.Kill()
+	f.s3 = must(clustertest.S3(folder("s3")))
+	defer f.s3.Kill()
+	defer f.dismiss()
+	return row(f)
+}
+
+// joined makes a bakeoff command use the farm.
+func (f *farm) joined(c command) command {
+	c.program, c.args = "env", slices.Concat(clustertest.S3Env(), []string{c.program}, c.args, []string{"--cluster", f.temporal.Address, "--store", f.s3.Address})
+	return c
+}
+
+// hire starts further workers, each in an empty folder.
+func (f *farm) hire(workers, slots int) {
+	for range workers {
+		own := *f.lab
+		own.dir = f.path(fmt.Sprint("worker", len(f.workers)))
+		own.write("output", "")
+		f.workers = append(f.workers, own.start(f.joined(f.bakeoff("worker", "--workers", strconv.Itoa(slots), "--allow-endpoint", f.model.URL))))
+		for deadline := time.Now().Add(time.Minute); !strings.Contains(own.read("output"), "is ready"); time.Sleep(50 * time.Millisecond) {
+			expect("the worker starts", time.Now().Before(deadline), true)
+		}
+	}
+}
+
+// dismiss stops the workers, and returns their CPU time and the largest's memory.
+func (f *farm) dismiss() (total usage) {
+	workers := f.workers
+	f.workers = nil
+	for _, p := range workers {
+		u := p.stop()
+		total.CPU, total.Memory = total.CPU+u.CPU, max(total.Memory, u.Memory)
+	}
+	return total
+}
+
+func (f *farm) run(n, slots int) usage { return f.once(f.joined(f.fresh(f.Bakeoff, n, slots))) }
+
+func clusterScale(l *lab, n int) result {
+	const slots = 4
+	return l.onFarm(func(f *farm) result {
+		l.campaign(designFor(n, "l1000"))
+		f.hire(1, slots)
+		one := f.run(n, slots)
+		f.hire(3, slots)
+		four := f.run(n, 4*slots)
+		gain := ratio(one.Wall, four.Wall)
+		return result{ours: four, missed: gain < 3.5, note: fmt.Sprintf("%.2fx; one worker takes %s; 4 trials a worker, 3 s of model a trial", gain, short(one.Wall))}
+	})
+}
+
+// clusterEngine gives the CPU time that each process spends on one trial.
+func clusterEngine(l *lab, n int) result {
+	const slots = 8
+	return l.onFarm(func(f *farm) result {
+		l.campaign(designFor(n, "good"))
+		local := l.once(l.fresh(l.Bakeoff, n, 2*slots)).each(n)
+		f.hire(2, slots)
+		temporal, s3 := cpuOf(f.temporal.PID()), cpuOf(f.s3.PID())
+		driver := f.run(n, 2*slots)
+		temporal, s3 = cpuOf(f.temporal.PID())-temporal, cpuOf(f.s3.PID())-s3
+		workers, each := f.dismiss().each(n), time.Duration(n)
+		last := gjson.GetBytes(must(f.temporal.CLI("workflow", "list", "--limit", "1", "--output", "json").Output()), "0")
+		return result{ours: driver, note: fmt.Sprintf(
+			"CPU a trial: run %s, worker %s, Temporal %s, S3 %s; a local run %s. A worker holds %s. A history has %s events in %s bytes",
+			short(driver.CPU/each), short(workers.CPU), short(temporal/each), short(s3/each), short(local.CPU),
+			megabytes(workers.Memory), last.Get("historyLength"), last.Get("historySizeBytes"))}
+	})
+}
+
+// clusterLatency gives the time for which a trial keeps a slot, beyond a local run's.
+func clusterLatency(l *lab, n int) result {
+	return l.onFarm(func(f *farm) result {
+		l.campaign(designFor(n, "good"))
+		local := l.once(l.fresh(l.Bakeoff, n, 1)).each(n)
+		f.hire(1, 1)
+		ours := f.run(n, 1).each(n)
+		return result{ours: ours, floor: local.Wall, note: "for each trial, one at a time; the floor is a local run"}
+	})
+}
+
+// cpuOf returns a live process's CPU time so far, or 0 where there is no /proc.
+func cpuOf(pid int) time.Duration {
+	const user, system, tick = 11, 12, 10 * time.Millisecond
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	if err != nil {
+		return 0
+	}
+	_, rest, _ := strings.Cut(string(stat), ") ")
+	fields := strings.Fields(rest)
+	return tick * time.Duration(must(strconv.Atoi(fields[user]))+must(strconv.Atoi(fields[system])))
+}
