@@ -49,7 +49,7 @@ func (d *Driver) ask(ctx context.Context, v *matrix.Variant) (outcome, error) {
 
 // awaitWorker returns once a worker has accepted the setup.
 func (d *Driver) awaitWorker(ctx context.Context) error {
-	for deadline, told := time.Now().Add(d.Wait), false; pause(ctx, 0); pause(ctx, 200*time.Millisecond) {
+	for deadline, told := time.Now().Add(d.Wait), ""; pause(ctx, 0); pause(ctx, 200*time.Millisecond) {
 		members, err := d.roster(ctx)
 		if err != nil {
 			return fmt.Errorf("list the workers at %s: %w", d.Address, err)
@@ -62,9 +62,9 @@ func (d *Driver) awaitWorker(ctx context.Context) error {
 		if !time.Now().Before(deadline) {
 			return fmt.Errorf("%s; start one with: bakeoff worker --cluster %s --namespace %s --store '%s'",
 				d.noWorker(members), d.Address, d.Namespace, campaign.PublicURL(d.Store))
-		} else if !told {
-			told = true
-			d.Notify(fmt.Sprintf("Waiting up to %s: %s.", d.Wait, d.noWorker(members)))
+		} else if trouble := d.noWorker(members); trouble != told {
+			told = trouble
+			d.Notify(fmt.Sprintf("Waiting up to %s: %s.", d.Wait, trouble))
 		}
 	}
 	return ctx.Err()
