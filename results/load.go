@@ -162,11 +162,13 @@ func (c *Campaign) extendPlan() {
 			newVariants[r.Variant] = r.Key
 		}
 		if _, ok := tasks[r.Task]; !ok {
-			newTasks[r.Task] = true
+			// An import that was killed has yet to say whether its task may
+			// decide a gate, so until it is run again the task may not.
+			newTasks[r.Task] = newTasks[r.Task] || r.Source != ""
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(newTasks)) {
-		p.Tasks = append(p.Tasks, PlanTask{Name: name})
+		p.Tasks = append(p.Tasks, PlanTask{Name: name, Proposed: newTasks[name]})
 	}
 	for _, label := range slices.Sorted(maps.Keys(newVariants)) {
 		p.Variants = append(p.Variants, c.impliedVariant(newVariants[label]))

@@ -188,6 +188,16 @@ func TestIndexChangesNothing(t *testing.T) {
 	expect("with a truncated index")
 }
 
+func TestTasksOfAKilledImportAreProposed(t *testing.T) {
+	s := openStore(t, &Plan{Source: "langfuse"})
+	trial := testTrial(testPlan(1, 1, 1), 0, 0, 0, true)
+	trial.Bakeoff.Source = "langfuse:1"
+	check(t, s.Put(trial, nil))
+	if tasks := must(Load(s.Dir())).Plan.Tasks; len(tasks) != 1 || !tasks[0].Proposed {
+		t.Errorf("tasks = %+v", tasks)
+	}
+}
+
 func TestCalibraStatuses(t *testing.T) {
 	const success, timeout = `"result":{"outcome":"success"},`, `,"failure_class":"timeout"`
 	dir := t.TempDir()
