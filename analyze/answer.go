@@ -147,6 +147,9 @@ func (a *analysis) provisional(leader *Variant) string {
 	if t := a.Totals; t.NMissing > 0 {
 		reasons = append(reasons, fmt.Sprintf("the results lack %d of %s", t.NMissing, words.Count(t.NPlanned, "planned trial")))
 	}
+	if block := a.unread(); block.Cause != "" {
+		reasons = append(reasons, block.Reason)
+	}
 	couldOvertake := func(v Variant) bool {
 		return v.Label != leader.Label && !v.Dropped && v.NErrored+leader.NErrored > 0 && v.PassRateBest.Value > leader.PassRateWorst.Value
 	}

@@ -1,6 +1,7 @@
 package analyze
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -28,7 +29,7 @@ func (s *Summary) judge(gates []campaign.Gate, promoted []byte, grid [][][]Trial
 	for _, g := range gates {
 		gauge := newGauge(g.Metric, s.Method.ErrorsFail)
 		applies := gauge.survey(grid, len(s.Tasks))
-		variants, block := s.selectedBy(g), s.unreviewed(g.Metric, applies)
+		variants, block := s.selectedBy(g), cmp.Or(s.unreviewed(g.Metric, applies), s.unread())
 		evidence, read := make([]gate.Evidence, len(variants)), make([]series, len(variants))
 		for i, v := range variants {
 			read[i] = s.series(gauge, v, grid[v], applies, gate.OnEstimate(g))
@@ -102,6 +103,14 @@ func (s *Summary) unreviewed(metric string, applies []bool) gate.Block {
 	}
 	return gate.Block{Cause: gate.ProposedTasks, Reason: fmt.Sprintf("it rests on %s, not yet reviewed: %s",
 		words.Count(len(proposed), "proposed task"), words.List(proposed, "and", namesInSentence))}
+}
+
+// unread says if records were left out that no plan counts as missing.
+func (s *Summary) unread() gate.Block {
+	if s.Campaign.Source == "" || s.Totals.NUnreadable == 0 {
+		return gate.Block{}
+	}
+	return gate.Block{Cause: gate.Unreadable, Reason: words.Count(s.Totals.NUnreadable, "record") + " could not be read"}
 }
 
 func notMeasured(metric string, v *Variant) gate.Block {

@@ -31,7 +31,7 @@ func fix(kind string) string {
 	case stopped, string(analyze.WarnMissing), string(analyze.WarnStale), string(analyze.WarnUnevenTasks):
 		return "Run the campaign with --resume."
 	case string(analyze.WarnUnreadable):
-		return "Restore the files that the summary's warnings name, or run with --resume to replace them."
+		return "Mend or remove the records that the summary's warnings name; run --resume replaces a campaign's own."
 	case string(analyze.WarnErrored):
 		return "Mend what broke (bakeoff show on a trial says what), then run with --resume."
 	case string(gate.OpenTrials):
@@ -113,6 +113,8 @@ func whyInconclusive(g *analyze.GateResult, c analyze.GateCheck) string {
 	switch c.Cause {
 	case gate.OpenTrials:
 		return "The outcome depends on " + c.Open.String() + "."
+	case gate.Unreadable:
+		return "Records that could not be read might change the outcome."
 	case gate.NotMeasured:
 		return "No trial reported " + g.Metric + "."
 	case gate.NoVariant:

@@ -32,6 +32,7 @@ type Cause string
 const (
 	Chance         Cause = "chance"          // the interval lies on both sides of the bound
 	OpenTrials     Cause = "open_trials"     // trials without a value could change the outcome
+	Unreadable     Cause = "unreadable"      // another tool's records were left out, and may be any variant's
 	NotMeasured    Cause = "not_measured"    // no trial reported the metric
 	NoVariant      Cause = "no_variant"      // the filter selects none
 	NoBaseline     Cause = "no_baseline"     // there is none, or it lacks the variant or metric

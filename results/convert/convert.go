@@ -9,7 +9,7 @@ package convert
 import (
 	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -64,7 +64,11 @@ func Load(ctx context.Context, path string) (*results.Campaign, error) {
 		return nil, err
 	}
 	if m.report.Taken == 0 {
-		return nil, errors.Join(source.Findings(m.report.Rejections[:min(len(m.report.Rejections), 5)]).Err(), m.report.err())
+		why := cmp.Or(source.Findings(m.report.Rejections[:min(len(m.report.Rejections), 5)]).Err(), m.report.err())
+		if strings.Contains(why.Error(), " --") {
+			why = fmt.Errorf("%w\nSuch flags belong to bakeoff import, so import it first", why)
+		}
+		return nil, why
 	}
 	c := results.Assemble(m.plan.finish(), to.rows)
 	c.Unreadable = append(c.Unreadable, m.report.Problems(path)...)
