@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -73,8 +74,8 @@ func ReadSkill(dir string) (Skill, error) {
 		return fault(layout, "has no front matter")
 	}
 	var head struct{ Name, Description string }
-	if err := yaml.Unmarshal([]byte(front), &head); err != nil {
-		return fault("put a description that holds a colon in quotes", "its front matter is not valid: %s", strings.Join(strings.Fields(err.Error()), " "))
+	if err := yaml.Unmarshal([]byte(front), &head); err != nil && yaml.Unmarshal([]byte(quoteDescription(front)), &head) != nil {
+		return fault("put a value that holds a colon in quotes", "its front matter is not valid: %s", strings.Join(strings.Fields(err.Error()), " "))
 	}
 	skill := Skill{Name: head.Name, Description: strings.TrimSpace(head.Description), Dir: source.Real(dir)}
 	if skill.Name == "" || skill.Description == "" {
@@ -83,6 +84,25 @@ func ReadSkill(dir string) (Skill, error) {
 		return fault("use letters, digits and dashes", "skill name %q %s", skill.Name, why)
 	}
 	files, err := source.DigestPath(dir, skillFile)
+	for _, link := range source.LinksOut(dir) {
+		if link != skillFile && err == nil {
+			var target string
+			target, err = source.DigestPath(filepath.Join(dir, link))
+			files += target
+		}
+	}
 	skill.Digest = source.Digest(text, files)
 	return skill, err
+}
+
+// quoteDescription mends the commonest slip in front matter, which many
+// agents forgive too: a colon in a description that has no quotes.
+func quoteDescription(front string) string {
+	lines := strings.Split(front, "\n")
+	for i, line := range lines {
+		if text, ok := strings.CutPrefix(line, "description: "); ok {
+			lines[i] = "description: " + strconv.Quote(text)
+		}
+	}
+	return strings.Join(lines, "\n")
 }

@@ -173,10 +173,9 @@ func (l *loader) depsDigest() string {
 }
 
 // digestGrader covers the verifier and all that lies beside it, such as hidden
-// tests. It follows the links among them, by which tasks share a helper.
+// tests, and the helpers that tasks share by links or by paths such as ../lib.sh.
 func (l *loader) digestGrader(verifier source.Script, entries []fs.DirEntry) {
-	const scores = "BAKEOFF_SCORES"
-	files := map[string]string{}
+	files, shared := map[string]string{}, pathsUpward(verifier.Head)
 	for _, e := range entries {
 		path := l.path(e.Name())
 		if e.Type()&fs.ModeSymlink != 0 {
@@ -186,12 +185,24 @@ func (l *loader) digestGrader(verifier source.Script, entries []fs.DirEntry) {
 			l.Linked = append(l.Linked, source.Real(path))
 		}
 		files[e.Name()] = l.digest(path, "__pycache__")
-		if e.Name() != verifierFile && !l.WritesScores {
-			helper, _ := source.ReadScript(path) // a folder has no head
-			l.WritesScores = bytes.Contains(helper.Head, []byte(scores))
+		if e.IsDir() {
+			for _, link := range source.LinksOut(path) {
+				shared = append(shared, e.Name()+"/"+link)
+			}
 		}
 	}
-	l.WritesScores = l.WritesScores || bytes.Contains(verifier.Head, []byte(scores))
+	for _, name := range shared {
+		if path := l.path(name); files[name] == "" && source.Apart(l.Dir, path) && !l.writable(path) {
+			l.Linked, files[name] = append(l.Linked, source.Real(path)), l.digest(path, "__pycache__")
+		}
+	}
+	for name := range files {
+		script := verifier
+		if name != verifierFile {
+			script, _ = source.ReadScript(l.path(name)) // a folder has no head
+		}
+		l.WritesScores = l.WritesScores || bytes.Contains(script.Head, []byte("BAKEOFF_SCORES"))
+	}
 	// Tags and notes change no verdict, unless the verifier reads them.
 	for _, name := range []string{metaFile, solutionFile, patchFile} {
 		if bytes.Contains(verifier.Head, []byte(name)) && source.IsFile(l.path(name)) {
@@ -199,4 +210,19 @@ func (l *loader) digestGrader(verifier source.Script, entries []fs.DirEntry) {
 		}
 	}
 	l.GraderDigest = source.Digest(files, l.VerifyTimeout, l.KeepServices)
+}
+
+// pathsUpward returns the paths in a script that start with "../".
+func pathsUpward(script []byte) (paths []string) {
+	for word := range bytes.FieldsFuncSeq(script, func(r rune) bool { return strings.ContainsRune(" \t\n\"'`$;:,|&<>(){}*", r) }) {
+		if i := bytes.Index(word, []byte("../")); i >= 0 {
+			paths = append(paths, filepath.Clean(string(word[i:])))
+		}
+	}
+	return paths
+}
+
+// writable reports whether trials may change a path, which then has no digest.
+func (l *loader) writable(path string) bool {
+	return slices.ContainsFunc(slices.Concat(l.c.Sandbox.AllowedDirs, l.c.Session.AllowedDirs), func(dir string) bool { return source.Within(dir, path) })
 }

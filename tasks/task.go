@@ -23,7 +23,7 @@ type Task struct {
 	// Solution is solution.sh or Harbor's solution/solve.sh, or "".
 	Solution      string        `json:"solution,omitempty"`
 	VerifyTimeout time.Duration `json:"verify_timeout"`
-	// Linked holds the targets of the links in Dir, which the grader must see too.
+	// Linked holds the shared helpers outside Dir, which the grader must see too.
 	Linked []string `json:"linked,omitempty"`
 	// WritesScores says that the verifier may report numbers beside its verdict.
 	WritesScores bool `json:"writes_scores,omitempty"`

@@ -2,6 +2,7 @@ package source
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -39,6 +40,24 @@ func Within(dir, path string) bool {
 		}
 	}
 	return false
+}
+
+// Apart reports whether path leads to a file or folder that is neither in dir
+// nor around it.
+func Apart(dir, path string) bool {
+	return (IsFile(path) || IsDir(path)) && !Within(dir, Real(path)) && !Within(path, dir)
+}
+
+// LinksOut returns the links in and below dir that lead to something Apart from
+// it, by their paths in dir. By such links, tasks and skills share files.
+func LinksOut(dir string) (links []string) {
+	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, e fs.DirEntry, err error) error {
+		if err == nil && e.Type() == fs.ModeSymlink && Apart(dir, filepath.Join(dir, name)) {
+			links = append(links, name)
+		}
+		return nil // digesting reports what cannot be read
+	})
+	return links
 }
 
 // IsFile reports whether path leads to a regular file.

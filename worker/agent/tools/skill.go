@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -49,13 +50,16 @@ func InstallSkill(ctx context.Context, box *sandbox.Box, skill campaign.Skill, d
 	if err == nil {
 		err = CopyHome(box, skill.Dir, dir)
 	}
+	for _, link := range source.LinksOut(skill.Dir) {
+		err = cmp.Or(err, CopyHome(box, filepath.Join(skill.Dir, link), filepath.Join(dir, link)))
+	}
 	if err != nil {
 		return err
 	}
 	return box.WriteFile(ctx, filepath.Join(box.Home(), dir, "SKILL.md"), []byte(text))
 }
 
-// CopyHome copies a file or folder of the host to a path below a box's HOME.
+// CopyHome copies a file or folder of the host over a path below a box's HOME.
 // A link to a file is followed, since its target would be out of sight.
 func CopyHome(box *sandbox.Box, from, to string) error {
 	from, err := filepath.EvalSymlinks(from)
@@ -68,7 +72,7 @@ func CopyHome(box *sandbox.Box, from, to string) error {
 	}
 	defer root.Close()
 	to = filepath.Join(home, to)
-	if err := root.MkdirAll(filepath.Dir(to), 0o755); err != nil {
+	if err := cmp.Or(root.RemoveAll(to), root.MkdirAll(filepath.Dir(to), 0o755)); err != nil {
 		return err
 	}
 	return filepath.WalkDir(from, func(name string, entry fs.DirEntry, err error) error {
