@@ -85,6 +85,7 @@ func (a *attempt) work(ctx context.Context, e equipment) error {
 	var answer *string
 	if err == nil {
 		answer, err = a.converse(ctx, program, session, recorder)
+		session.Pause() // shutting down is not the agent's time
 		a.trial.Bakeoff.Offered = program.Offered()
 		_ = program.Close() // whatever is left dies with the box's other processes
 	}

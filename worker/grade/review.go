@@ -5,11 +5,15 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/bakeoff/bakeoff/campaign"
 	"github.com/bakeoff/bakeoff/worker/sandbox"
 )
+
+// maxVariable is below the size at which Linux refuses to start a program.
+const maxVariable = 120 << 10
 
 // A Submission is one answer put before a reviewer.
 type Submission struct {
@@ -25,9 +29,10 @@ type Submission struct {
 // rejects, and any other is the reviewer's own error. Feedback is what it wrote
 // to standard output, for the agent.
 func Review(ctx context.Context, box *sandbox.Box, reviewer campaign.Command, s Submission) (v Verdict, feedback string, err error) {
+	task := strings.ToValidUTF8(s.Prompt[:min(len(s.Prompt), maxVariable)], "")
 	r, err := run(ctx, box, "reviewer", sandbox.Command{
 		Args:    append(slices.Clone(reviewer.Args), box.Workspace()),
-		Env:     append(slices.Clone(s.Env), "SWIVAL_TASK="+s.Prompt, "SWIVAL_REVIEW_ROUND="+strconv.Itoa(s.Round), "SWIVAL_MODEL="+s.Model),
+		Env:     append(slices.Clone(s.Env), "SWIVAL_TASK="+task, "SWIVAL_REVIEW_ROUND="+strconv.Itoa(s.Round), "SWIVAL_MODEL="+s.Model),
 		Stdin:   []byte(s.Answer),
 		Reveal:  reveal(reviewer.Files...),
 		Timeout: s.Timeout,
