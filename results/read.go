@@ -114,8 +114,10 @@ func ReadPlan(dir string) (*Plan, error) {
 	switch err := decodeIn(dir, planFile, &p); {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, nil
-	case err != nil:
+	case errors.As(err, new(*fs.PathError)):
 		return nil, err
+	case err != nil:
+		return nil, fmt.Errorf("%w; delete that file, and run --resume writes it again", err)
 	case p.Format > Format:
 		return nil, fmt.Errorf("%s: %w", dir, errNewer(p.Format))
 	}

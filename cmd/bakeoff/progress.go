@@ -67,8 +67,12 @@ func (p *progress) announce(agenda *worker.Agenda, workers int) {
 	if p.remaining == 0 {
 		fmt.Fprintf(p.Stderr, "Nothing to do for %s.\n", render.Safe(agenda.Plan.Name))
 	} else {
-		fmt.Fprintf(p.Stderr, "Running %s of %s with %s.%s\n",
-			words.Count(p.remaining, "trial"), render.Safe(agenda.Plan.Name), words.Count(workers, "worker"), simulated)
+		verb := "Running"
+		if agenda.Count(worker.ActionRun) == 0 {
+			verb = "Updating"
+		}
+		fmt.Fprintf(p.Stderr, "%s %s of %s with %s.%s\n",
+			verb, words.Count(p.remaining, "trial"), render.Safe(agenda.Plan.Name), words.Count(workers, "worker"), simulated)
 	}
 	if len(agenda.Steps) > 1 || agenda.Steps[0].Reason != worker.ReasonNew {
 		d := render.NewDocument(p.Stderr, p.style)

@@ -24,7 +24,9 @@ func (p *progress) frame(width, height int) []string {
 	keys := slices.SortedFunc(maps.Keys(p.running), func(a, b results.Key) int { return p.running[a].Compare(p.running[b]) })
 	lines = append(lines, "", p.style.Paint(render.Faint, fmt.Sprintf("%d running%s", len(keys), p.spent())))
 	for _, key := range keys[:min(len(keys), room)] {
-		lines = append(lines, p.style.Paint(render.Faint, fmt.Sprintf("%8s  %s", clock(time.Since(p.running[key])), p.trialName(key))))
+		age := clock(time.Since(p.running[key]))
+		key.Task = render.Shorten(key.Task, max(12, width/2))
+		lines = append(lines, p.style.Paint(render.Faint, fmt.Sprintf("%8s  %s", age, p.trialName(key))))
 	}
 	return lines
 }

@@ -108,7 +108,7 @@ func (l *layout) lacks(missing []string) error {
 		}
 		names = append(names, fmt.Sprintf("%q", name))
 	}
-	return fmt.Errorf("no column %s among %s; name the one to use with %s",
+	return fmt.Errorf("no column %s among %s; rename one, or tell import which to use with %s",
 		strings.Join(names, " or "), record.Clip(strings.Join(l.header, ", "), 300), strings.Join(flags, " and "))
 }
 
