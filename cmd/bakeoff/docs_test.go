@@ -42,14 +42,20 @@ func codeBlocks(page, language string) (blocks []string) {
 	return blocks
 }
 
-// The commands of the tutorial are run, as a reader would type them.
+// The commands of the tutorial are run, as a reader would type them. The first
+// is the README's quickstart.
 func TestTutorialRuns(t *testing.T) {
 	t.Parallel()
-	script := strings.Join(codeBlocks(manual(t)["../../docs/first-campaign.md"], "sh"), "")
+	pages := manual(t)
+	script := strings.Join(codeBlocks(pages["../../docs/first-campaign.md"], "sh"), "")
 	cmd := exec.Command("sh", "-ex", "-c", script)
 	cmd.Dir, cmd.Env = t.TempDir(), []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + t.TempDir()}
-	if output, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(output), "+ bakeoff export") {
+	output, err := cmd.CombinedOutput()
+	if err != nil || !strings.Contains(string(output), "+ bakeoff export") {
 		t.Fatalf("%v:\n%s", err, output[max(0, len(output)-3000):])
+	}
+	if shown := codeBlocks(pages["../../README.md"], "text")[0]; !strings.Contains(string(output), shown) {
+		t.Errorf("the quickstart no longer prints what the README shows:\n%s", shown)
 	}
 }
 
