@@ -33,7 +33,8 @@ func (s *stage) beyondWorkspace() string {
 // temporary folder. No grader can depend on them.
 const incidental = "{.agents,.bakeoff,.bun,.cache,.claude,.claude.json*,.codex,.gemini,.npm,.pi,.swival," +
 	".cargo/{registry,git,.*},go/pkg,{.config,.local/share,.local/state,Library/Application Support}/{claude,go,opencode,swival},Library/Caches," +
-	"claude*,codex*,gemini*,go-build*,node-compile-cache,opencode*,pytest-of-*}"
+	"claude*,codex*,gemini*,go-build*,node-compile-cache,opencode*,pytest-of-*," +
+	".*-0*.{so,dylib,node}}" // which Bun unpacks
 
 // holdsWork reports whether a folder of the box has any file that is not incidental.
 func (s *stage) holdsWork(dir string) bool {
