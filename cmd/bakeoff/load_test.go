@@ -183,7 +183,7 @@ func TestAVariantAndATaskTravelAsJSONWithoutTheKey(t *testing.T) {
 	if err == nil {
 		err = json.Unmarshal(text, &received)
 	}
-	sent.Variants[0].Session.APIKey = ""
+	sent.Variants[0].Session.APIKey, sent.Variants[0].MCP[0].Written = "", campaign.MCPTemplate{}
 	if err != nil || strings.Contains(string(text), "sk-one") || !reflect.DeepEqual(sent, received) {
 		t.Errorf("%v: sent %s\nreceived %+v", err, text, received)
 	}

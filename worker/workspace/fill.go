@@ -161,7 +161,7 @@ func (c *copier) file(srcDir, dstDir int, dstPath, name string) error {
 	if err != nil {
 		return err
 	}
-	defer unix.Close(src)
+	defer func() { _ = unix.Close(src) }()
 	var st unix.Stat_t
 	if err := unix.Fstat(src, &st); err != nil {
 		return err
@@ -187,7 +187,7 @@ func (c *copier) file(srcDir, dstDir int, dstPath, name string) error {
 		return err
 	}
 	_, err = io.CopyBuffer(descriptor(dst), io.LimitReader(descriptor(src), st.Size), c.buf)
-	return errors.Join(err, unix.Fchmod(dst, uint32(st.Mode)&0o777|0o600), unix.Close(dst),
+	return errors.Join(err, unix.Fchmod(dst, uint32(st.Mode)&0o777|0o600), unix.Close(dst), //nolint:unconvert // narrower on macOS
 		unix.UtimesNanoAt(dstDir, name, c.times, 0))
 }
 
