@@ -61,7 +61,7 @@ func (j *Judge) CalibrationFile() string {
 
 // loadCalibration sets Calibrated, once the judge has its digest.
 func (j *Judge) loadCalibration() error {
-	text, err := source.ReadText(j.CalibrationFile(), 1<<20)
+	text, err := source.ReadText(j.CalibrationFile(), source.MaxDocument)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

@@ -2,7 +2,6 @@ package campaign
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -156,7 +155,7 @@ func (l loader) beside(dir, name string) (path string, found bool) {
 // addFiles gives a command the further files and folders that it reads.
 func (l loader) addFiles(c *Command, n source.Node, paths []string) {
 	for i, path := range paths {
-		if _, err := os.Stat(path); err != nil {
+		if !source.Exists(path) {
 			n.Item(i).RequirePath("file")
 			continue
 		}

@@ -3,21 +3,25 @@ package results
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/gofrs/flock"
 )
 
+// SummaryFile is the name of a campaign's stored summary, in its folder.
+const SummaryFile = "summary.json"
+
+var summaryFiles = []string{SummaryFile, "summary.md", "summary.csv"}
+
 // IsSummaryFile reports whether name is that of one of a campaign's summary files.
-func IsSummaryFile(name string) bool {
-	return name == "summary.json" || name == "summary.md" || name == "summary.csv"
-}
+func IsSummaryFile(name string) bool { return slices.Contains(summaryFiles, name) }
 
 // removeSummary makes sure that a writer which dies leaves no earlier summary to
 // be taken for its own. The trials can always give one again.
 func (s *Store) removeSummary() error {
 	removed := false
-	for _, name := range []string{"summary.json", "summary.md", "summary.csv"} {
+	for _, name := range summaryFiles {
 		// What cannot be removed cannot be replaced either, and is reported then.
 		removed = syscall.Unlink(s.path(name)) == nil || removed
 	}

@@ -214,7 +214,7 @@ func (v *summaryView) labels() {
 	}
 	t := NewTable("Variant", "Label", "Agent?", "Model?")
 	for _, x := range v.listed {
-		t.Row(x.Name, x.Label, strings.TrimSpace(x.Agent+" "+x.AgentVersion), strings.Trim(x.Provider+"/"+x.Model, "/"))
+		t.Row(x.Name, x.Label, strings.TrimSpace(x.Agent+" "+x.AgentVersion), Model(x.Provider, x.Model))
 	}
 	v.Section("Variants", t)
 }

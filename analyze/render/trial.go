@@ -26,7 +26,7 @@ func (d *Document) Trial(t *results.Trial, status results.Status) {
 		Field{Name: "Task:", Value: t.Calibra.Task},
 		Field{Name: "Variant:", Value: t.Calibra.Variant},
 		Field{Name: "Repeat:", Value: repeat},
-		Field{Name: "Model:", Value: strings.Trim(t.Provider+"/"+t.Model, "/")},
+		Field{Name: "Model:", Value: Model(t.Provider, t.Model)},
 		Field{Name: "Agent:", Value: strings.TrimSpace(extra.Agent + " " + extra.AgentVersion)},
 		Field{Name: "Status:", Value: string(status), Tone: StatusTone(status)},
 		Field{Name: "Outcome:", Value: cmp.Or(row.Outcome, "unknown")},
@@ -186,3 +186,6 @@ func Shorten(text string, limit int) string {
 	}
 	return string(line)
 }
+
+// Model names a model with its provider, either of which may be unknown.
+func Model(provider, model string) string { return strings.Trim(provider+"/"+model, "/") }

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/bakeoff/bakeoff/campaign/source"
 )
 
 // manifestName is the file that lists a site's own top-level entries, one to a line.
@@ -38,11 +40,11 @@ func replaceSite(dir string, fill func(temp string) error) error {
 	if err := fill(fresh); err != nil {
 		return err
 	}
-	names, err := namesIn(fresh)
+	names, err := source.NamesIn(fresh)
 	if err != nil {
 		return err
 	}
-	present, err := namesIn(dir)
+	present, err := source.NamesIn(dir)
 	if err = errors.Join(err, refuseForeign(names...)); err != nil {
 		return err
 	}
@@ -62,13 +64,4 @@ func replaceSite(dir string, fill func(temp string) error) error {
 		}
 	}
 	return nil
-}
-
-func namesIn(dir string) ([]string, error) {
-	entries, err := os.ReadDir(dir)
-	names := make([]string, len(entries))
-	for i, e := range entries {
-		names[i] = e.Name()
-	}
-	return names, err
 }

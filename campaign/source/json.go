@@ -20,7 +20,7 @@ func ParseJSON(file string, text []byte) (*Document, error) {
 	var root map[string]any
 	err := json.Unmarshal(text, &root)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		line := lineAt(text, int(syntax.Offset)-1)
+		line := LineAt(text, int(syntax.Offset)-1)
 		return nil, Finding{file, line, "not valid JSON: " + err.Error(), "JSON allows no comments and no trailing commas"}
 	} else if err != nil || root == nil {
 		return nil, Finding{File: file, Message: "must hold one JSON object"}

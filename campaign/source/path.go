@@ -6,10 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"unicode"
-	"unicode/utf8"
-
-	"golang.org/x/text/unicode/norm"
 )
 
 // Resolve returns the path that a file in dir means by written. It knows "~/".
@@ -31,11 +27,24 @@ func Real(path string) string {
 	return path
 }
 
-// Within reports whether path, which need not exist yet, is dir or lies below it.
+// SameFile reports whether two paths lead to one existing file or folder.
+func SameFile(a, b string) bool {
+	x, errA := os.Stat(a)
+	y, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(x, y)
+}
+
+// SamePath is SameFile for paths that need not exist yet. A blank one is unset.
+func SamePath(a, b string) bool {
+	x, errA := filepath.Abs(a)
+	y, errB := filepath.Abs(b)
+	return a != "" && b != "" && (errA == nil && errB == nil && x == y || SameFile(a, b))
+}
+
+// Within reports whether path is dir or lies below it. Neither need exist yet.
 func Within(dir, path string) bool {
-	outer, err := os.Stat(dir)
-	for path, _ = filepath.Abs(path); err == nil && path != filepath.Dir(path); path = filepath.Dir(Real(path)) {
-		if info, err := os.Stat(path); err == nil && os.SameFile(outer, info) {
+	for path, _ = filepath.Abs(path); path != filepath.Dir(path); path = filepath.Dir(Real(path)) {
+		if SamePath(dir, path) {
 			return true
 		}
 	}
@@ -60,6 +69,12 @@ func LinksOut(dir string) (links []string) {
 	return links
 }
 
+// Exists reports whether path leads to anything.
+func Exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
 // IsFile reports whether path leads to a regular file.
 func IsFile(path string) bool {
 	info, err := os.Stat(path)
@@ -70,6 +85,16 @@ func IsFile(path string) bool {
 func IsDir(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
+}
+
+// NamesIn lists the names in a folder, in order.
+func NamesIn(dir string) ([]string, error) {
+	entries, err := os.ReadDir(dir)
+	names := make([]string, len(entries))
+	for i, e := range entries {
+		names[i] = e.Name()
+	}
+	return names, err
 }
 
 // RequirePath returns a text value as an absolute path. If that is not an
@@ -100,37 +125,9 @@ func SuggestPath(path string) string {
 	if strings.Contains(path, `\`) {
 		return "separate folders with /"
 	}
-	entries, _ := os.ReadDir(filepath.Dir(path)) // a missing folder has nothing to suggest
-	names := make([]string, len(entries))
-	for i, e := range entries {
-		names[i] = e.Name()
-	}
+	names, _ := NamesIn(filepath.Dir(path)) // a missing folder has nothing to suggest
 	if near := Nearest(filepath.Base(path), names); near != "" && near != filepath.Base(path) {
 		return fmt.Sprintf("did you mean %q?", near)
 	}
 	return "paths are relative to this file"
 }
-
-// MaxName is the length limit, in bytes, of a name that becomes part of a
-// file's. It leaves room for a repeat and a suffix.
-const MaxName = 200
-
-// NameFault says why name cannot be part of a file's name, or returns "".
-func NameFault(name string) string {
-	switch {
-	case strings.ContainsAny(name, `/\`):
-		return "has a slash"
-	case strings.HasPrefix(name, "."):
-		return "starts with a dot"
-	case strings.TrimSpace(name) != name:
-		return "starts or ends with a space"
-	case !utf8.ValidString(name) || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsGraphic(r) && !unicode.Is(unicode.Join_Control, r) }):
-		return "has a character that cannot be printed"
-	case len(name) > MaxName:
-		return fmt.Sprintf("is longer than %d bytes", MaxName)
-	}
-	return ""
-}
-
-// Fold gives one spelling to the names that some file systems take for the same.
-func Fold(name string) string { return strings.ToLower(norm.NFC.String(name)) }

@@ -6,7 +6,9 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"unicode"
 )
 
 // A Script is the start of a file that will be run.
@@ -18,7 +20,9 @@ type Script struct {
 }
 
 // ReadScript reads enough of a file to tell whether it can run.
-func ReadScript(path string) (Script, error) {
+func ReadScript(path string) (Script, error) { return readScript(path, 64<<10) }
+
+func readScript(path string, size int64) (Script, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return Script{}, err
@@ -30,7 +34,7 @@ func ReadScript(path string) (Script, error) {
 		return Script{}, err
 	}
 	defer f.Close()
-	head := make([]byte, min(info.Size(), 64<<10))
+	head := make([]byte, min(info.Size(), size))
 	_, err = io.ReadFull(f, head)
 	return Script{path, info.Mode()&0o111 != 0, head}, err
 }
@@ -58,7 +62,7 @@ func (s Script) CheckShell() error {
 		return Finding{s.Path, 1, "starts with a byte order mark, which hides its shebang", "save it as UTF-8 without a BOM"}
 	}
 	if at := bytes.Index(s.Head, []byte("\r\n")); at >= 0 {
-		return Finding{s.Path, lineAt(s.Head, at), "has CRLF (Windows) line endings, which break a script", "save it with LF line endings"}
+		return Finding{s.Path, LineAt(s.Head, at), "has CRLF (Windows) line endings, which break a script", "save it with LF line endings"}
 	}
 	if strings.Contains(s.firstLine(), "\r") {
 		return Finding{s.Path, 1, "has CR line endings, which break a script", "save it with LF line endings"}
@@ -77,11 +81,23 @@ func (s Script) CheckInterpreter() error {
 
 // Interpreter returns the first word of the shebang, or "" if there is none.
 func (s Script) Interpreter() string {
-	line, ok := strings.CutPrefix(s.firstLine(), "#!")
-	if words := strings.Fields(line); ok && len(words) > 0 {
+	if words := s.shebang(); len(words) > 0 {
 		return words[0]
 	}
 	return ""
+}
+
+// Shebang returns the words of a file's #! line, if it has one.
+func Shebang(path string) []string {
+	s, _ := readScript(path, 256) // all that Linux reads of the line
+	return s.shebang()
+}
+
+func (s Script) shebang() []string {
+	if line, ok := strings.CutPrefix(s.firstLine(), "#!"); ok {
+		return strings.Fields(line)
+	}
+	return nil
 }
 
 func (s Script) firstLine() string {
@@ -92,4 +108,18 @@ func (s Script) firstLine() string {
 func (s Script) marked() bool {
 	line := s.firstLine()
 	return strings.HasPrefix(line, "\ufeff") || strings.HasPrefix(line, "\xff\xfe") || strings.HasPrefix(line, "\xfe\xff")
+}
+
+// ShellLine joins words as a shell reads them back, quoting those that need it.
+func ShellLine(words ...string) string {
+	special := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./", r)
+	}
+	quoted := slices.Clone(words)
+	for i, word := range quoted {
+		if word == "" || strings.ContainsFunc(word, special) {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
 }

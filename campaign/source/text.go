@@ -4,8 +4,6 @@ package source
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -22,6 +20,12 @@ func Text(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
+// TextOf is Text for bytes that have been read already.
+func TextOf(data []byte) []byte {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // bad UTF-16 is replaced, not refused
+	return text
+}
+
 // ReadText returns a file's text, and refuses more than limit bytes of it.
 // Its errors are *fs.PathError.
 func ReadText(path string, limit int64) ([]byte, error) {
@@ -30,10 +34,7 @@ func ReadText(path string, limit int64) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	text, err := io.ReadAll(io.LimitReader(Text(f), limit+1))
-	if err == nil && int64(len(text)) > limit {
-		err = fmt.Errorf("larger than the limit of %s", size(limit))
-	}
+	text, err := ReadAll(f, Text(f), limit)
 	if err != nil {
 		return nil, &fs.PathError{Op: "read", Path: path, Err: Cause(err)}
 	}
@@ -50,29 +51,14 @@ func ReadProse(path string) (string, error) {
 	for at := 0; at < len(text); {
 		r, width := utf8.DecodeRune(text[at:])
 		if r == 0 || r == utf8.RuneError && width == 1 {
-			return "", Finding{path, lineAt(text, at), "is not UTF-8 text", "save it as UTF-8"}
+			return "", Finding{path, LineAt(text, at), "is not UTF-8 text", "save it as UTF-8"}
 		}
 		at += width
 	}
 	return strings.ReplaceAll(strings.ReplaceAll(string(text), "\r\n", "\n"), "\r", "\n"), nil
 }
 
-func lineAt(text []byte, offset int) int {
+// LineAt returns the line of text, counted from 1, that holds a byte.
+func LineAt(text []byte, offset int) int {
 	return 1 + bytes.Count(text[:min(max(offset, 0), len(text))], []byte("\n"))
-}
-
-// Cause strips the operation and the path from a file error, for a message
-// that names the file itself.
-func Cause(err error) error {
-	if path, ok := errors.AsType[*fs.PathError](err); ok {
-		return path.Err
-	}
-	return err
-}
-
-func size(bytes int64) string {
-	if bytes%(1<<20) == 0 {
-		return fmt.Sprintf("%d MiB", bytes>>20)
-	}
-	return fmt.Sprintf("%d bytes", bytes)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/bakeoff/bakeoff/analyze"
 	"github.com/bakeoff/bakeoff/analyze/render"
+	"github.com/bakeoff/bakeoff/campaign/source"
 	"github.com/bakeoff/bakeoff/results"
 )
 
@@ -99,7 +100,7 @@ func (c *analyzeCommand) destination(campaign opened, several bool) (string, err
 	} else if several {
 		folder = filepath.Join(folder, filepath.Base(campaign.dir))
 	}
-	switch own := sameFile(folder, campaign.dir); {
+	switch own := source.SameFile(folder, campaign.dir); {
 	case folder == "", own && whatIf && c.Output == "":
 		return "", nil
 	case own && whatIf:

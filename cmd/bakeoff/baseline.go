@@ -60,7 +60,7 @@ func (c *baselineUpdateCommand) check(run opened) error {
 		return fmt.Errorf("%s is not a complete run: %s; run --resume completes it", c.From, strings.Join(reasons, ", "))
 	case run.Method.ErrorsFail:
 		return fmt.Errorf("%s is a what-if; promote the campaign's own results", c.From)
-	case within(run.dir, c.To):
+	case source.Within(run.dir, parentOf(c.To)):
 		return fmt.Errorf("%s is in the results, which the next run changes; keep the baseline beside the campaign file", c.To)
 	}
 	if err := refuseAmongResults(c.To); err != nil {

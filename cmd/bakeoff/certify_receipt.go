@@ -6,7 +6,6 @@ import (
 	"crypto/ed25519"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -65,9 +64,8 @@ func (f signingFlags) key() (ed25519.PrivateKey, error) {
 
 // readReport returns a summary's path and exact bytes, given it or its folder.
 func readReport(path string) (string, []byte, error) {
-	info, err := os.Stat(path)
-	if err == nil && info.IsDir() {
-		return readReport(filepath.Join(path, summaryFile))
+	if source.IsDir(path) {
+		return readReport(filepath.Join(path, results.SummaryFile))
 	}
 	f, err := os.Open(path)
 	if dir := filepath.Dir(path); errors.Is(err, fs.ErrNotExist) && results.HasPlan(dir) {
@@ -76,22 +74,15 @@ func readReport(path string) (string, []byte, error) {
 		return "", nil, err
 	}
 	defer f.Close()
-	var data bytes.Buffer
-	if info != nil {
-		data.Grow(int(min(info.Size(), analyze.MaxSummarySize)) + bytes.MinRead)
+	data, err := source.ReadAll(f, f, analyze.MaxSummarySize)
+	if err != nil {
+		return "", nil, fmt.Errorf("%s: %w", path, source.Cause(err))
 	}
-	if n, err := data.ReadFrom(io.LimitReader(f, analyze.MaxSummarySize+1)); err != nil || n <= analyze.MaxSummarySize {
-		return path, data.Bytes(), err
-	}
-	return "", nil, fmt.Errorf("%s: larger than the limit of %d MiB", path, analyze.MaxSummarySize>>20)
+	return path, data, nil
 }
 
 func claimsOfReport(report []byte) (receipt.Claims, error) {
-	text, err := io.ReadAll(source.Text(bytes.NewReader(report)))
-	if err != nil {
-		return receipt.Claims{}, err
-	}
-	s, err := analyze.ParseSummary(text)
+	s, err := analyze.ParseSummary(source.TextOf(report))
 	if err != nil {
 		return receipt.Claims{}, err
 	}
@@ -128,7 +119,7 @@ type keepsakeFlags struct {
 func (f *keepsakeFlags) ready(r *campaignRun, out string) (ed25519.PrivateKey, error) {
 	err := cmp.Or(r.checkOutputs(out, f.Report, f.Receipt),
 		refuseOverwrite("the signing key", []string{f.keyFile()}, out, f.Report, f.Receipt),
-		refuseOverwrite("the campaign's summary", []string{filepath.Join(r.dir, summaryFile)}, f.Receipt))
+		refuseOverwrite("the campaign's summary", []string{filepath.Join(r.dir, results.SummaryFile)}, f.Receipt))
 	if err != nil || f.Receipt == "" {
 		return nil, err
 	}
@@ -152,5 +143,5 @@ func (f *keepsakeFlags) keep(a *app, s *analyze.Summary, key ed25519.PrivateKey)
 	if f.Receipt == "" {
 		return nil
 	}
-	return issueReceipt(a, outFlag{f.Receipt}, cmp.Or(f.Report, summaryFile), receipt.Digest(report.Bytes()), s.Claims(int(verdictCode(s))), time.Now(), key)
+	return issueReceipt(a, outFlag{f.Receipt}, cmp.Or(f.Report, results.SummaryFile), receipt.Digest(report.Bytes()), s.Claims(int(verdictCode(s))), time.Now(), key)
 }

@@ -82,7 +82,7 @@ func (c *exportCommand) Run(ctx context.Context, a *app) error {
 	if c.Format != convert.ATIF && c.Output != "" {
 		c.Out = filepath.Join(c.Output, results.FileName(campaign.Plan.Name)+"."+c.Format)
 	}
-	if sameFile(c.Out, c.Path) {
+	if source.SameFile(c.Out, c.Path) {
 		return fmt.Errorf("%s is the file that was read; name another with --out", c.Out)
 	}
 	if c.Format == convert.ATIF {
@@ -100,7 +100,7 @@ func (c *exportCommand) Run(ctx context.Context, a *app) error {
 
 func (c *exportCommand) load(ctx context.Context) (*results.Campaign, error) {
 	if info, err := os.Stat(c.Path); err == nil && !info.IsDir() || convert.Foreign(c.Path) {
-		if filepath.Base(c.Path) == summaryFile && !convert.Foreign(c.Path) {
+		if filepath.Base(c.Path) == results.SummaryFile && !convert.Foreign(c.Path) {
 			return nil, fmt.Errorf("%s is a summary; export reads the trials, so name their folder", c.Path)
 		}
 		return convert.Load(ctx, c.Path)
@@ -122,10 +122,8 @@ func (c *exportCommand) writeTrajectories(ctx context.Context, campaign *results
 		return fmt.Errorf("trajectories are written from a campaign's folder; import %s first", c.Path)
 	}
 	// Every .json file in a campaign's folder is taken for a trial.
-	for dir, _ := filepath.Abs(c.Output); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if sameFile(dir, campaign.Dir) {
-			return fmt.Errorf("%s is inside the campaign's folder; name another --output", c.Output)
-		}
+	if source.Within(campaign.Dir, c.Output) {
+		return fmt.Errorf("%s is inside the campaign's folder; name another --output", c.Output)
 	}
 	return convert.WriteTrajectories(ctx, c.Output, campaign)
 }

@@ -62,7 +62,6 @@ func (c *inspectCommand) Run(ctx context.Context, a *app) error {
 
 func (i inspection) describe(d *render.Document) {
 	d.Title(i.Campaign)
-	list := func(names []string) string { return cmp.Or(strings.Join(names, ", "), "none") }
 	for _, x := range i.Variants {
 		instructions := "none"
 		if x.Instructions {
@@ -72,14 +71,14 @@ func (i inspection) describe(d *render.Document) {
 			{Name: "Agent", Value: x.Agent},
 			{Name: "Version", Value: sayReading(x.AgentVersion, strings.TrimSpace)},
 			{Name: "Model", Value: sayReading(x.Model, func(model string) string {
-				return cmp.Or(strings.Trim(x.Provider+"/"+model, "/"), "none")
+				return cmp.Or(render.Model(x.Provider, model), "none")
 			})},
 			{Name: "Instructions", Value: instructions},
-			{Name: "Tools", Value: sayReading(x.Tools, list)},
-			{Name: "Skills", Value: list(x.Skills)},
+			{Name: "Tools", Value: sayReading(x.Tools, listOrNone)},
+			{Name: "Skills", Value: listOrNone(x.Skills)},
 		}
 		for _, server := range x.MCP {
-			fields = append(fields, render.Field{Name: "MCP " + server.Name, Value: sayReading(server.Tools, list)})
+			fields = append(fields, render.Field{Name: "MCP " + server.Name, Value: sayReading(server.Tools, listOrNone)})
 		}
 		if len(x.MCP) == 0 {
 			fields = append(fields, render.Field{Name: "MCP", Value: "none"})

@@ -94,12 +94,5 @@ func openOne(ctx context.Context, path string, o analyze.Options) (opened, error
 	return all[0], nil
 }
 
-// sameFile reports whether two paths lead to one existing file or folder.
-func sameFile(a, b string) bool {
-	x, errA := os.Stat(a)
-	y, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(x, y)
-}
-
 // parentOf returns the folder that holds path, even if path is "." or "..".
 func parentOf(path string) string { return filepath.Join(path, "..") }

@@ -1,12 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"io"
 	"os"
+	"strings"
 
 	"golang.org/x/term"
 
 	"github.com/bakeoff/bakeoff/analyze/render"
+	"github.com/bakeoff/bakeoff/campaign/source"
 	"github.com/bakeoff/bakeoff/results"
 )
 
@@ -58,3 +61,8 @@ func (a *app) style(w io.Writer) render.Style {
 	}
 	return style
 }
+
+// typed returns a bakeoff command line as it would be typed in a shell.
+func typed(args ...string) string { return "bakeoff " + source.ShellLine(args...) }
+
+func listOrNone(items []string) string { return cmp.Or(strings.Join(items, ", "), "none") }

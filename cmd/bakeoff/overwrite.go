@@ -10,6 +10,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/bakeoff/bakeoff/campaign/source"
 	"github.com/bakeoff/bakeoff/results"
 )
 
@@ -56,9 +57,7 @@ func texts(v *kong.Value) []string {
 // summary or state, or be taken for a trial.
 func refuseAmongResults(file string) error {
 	path, _ := filepath.Abs(file)
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
+	path = source.Real(path)
 	dir, name := filepath.Dir(path), filepath.Base(path)
 	owner, _, inState := strings.Cut(path, "/.bakeoff/")
 	isJSON := filepath.Ext(name) == ".json"
@@ -82,7 +81,7 @@ func isTrial(path string) bool {
 // its baseline or its campaign file.
 func (r *campaignRun) checkOutputs(outputs ...string) error {
 	c := r.experiment.Campaign
-	if samePath(c.Baseline, filepath.Join(r.dir, summaryFile)) {
+	if source.SamePath(c.Baseline, filepath.Join(r.dir, results.SummaryFile)) {
 		return fmt.Errorf("the baseline is the summary that this run would replace; first keep it with: %s",
 			typed("baseline", "update", "--from", r.dir, "--to", "baseline.json"))
 	}
@@ -94,35 +93,15 @@ func (r *campaignRun) checkOutputs(outputs ...string) error {
 func refuseOverwrite(what string, kept []string, outputs ...string) error {
 	for i, output := range outputs {
 		for _, path := range kept {
-			if samePath(output, path) {
+			if source.SamePath(output, path) {
 				return fmt.Errorf("%s is %s, and may not be overwritten; choose another file", output, what)
 			}
 		}
 		for _, other := range outputs[:i] {
-			if samePath(output, other) {
+			if source.SamePath(output, other) {
 				return withExit(exitUsage, fmt.Errorf("%s is named for two outputs; give each its own file", output))
 			}
 		}
 	}
 	return nil
-}
-
-// samePath is sameFile for paths that need not exist yet.
-func samePath(a, b string) bool {
-	if a == "" || b == "" {
-		return false
-	}
-	x, errA := filepath.Abs(a)
-	y, errB := filepath.Abs(b)
-	return errA == nil && errB == nil && x == y || sameFile(a, b)
-}
-
-// within reports whether a file, which need not exist yet, lies in or below dir.
-func within(dir, file string) bool {
-	for path, _ := filepath.Abs(file); path != filepath.Dir(path); {
-		if path = filepath.Dir(path); samePath(path, dir) {
-			return true
-		}
-	}
-	return false
 }

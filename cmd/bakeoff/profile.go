@@ -114,9 +114,9 @@ func (p *profile) describe(d *render.Document) {
 		render.Field{Name: "Size", Value: fmt.Sprintf("%s x %s x %s = %s", words.Count(len(p.Variants), "variant"),
 			words.Count(len(p.Tasks), "task"), words.Count(p.Repeat, "repeat"), words.Count(p.Trials, "trial"))},
 		render.Field{Name: "Each trial", Value: fmt.Sprintf("up to %s and %v s", words.Count(p.MaxTurns, "turn"), p.TimeoutS)},
-		render.Field{Name: "Budget", Value: cmp.Or(strings.Join(budget, ", "), "none")},
+		render.Field{Name: "Budget", Value: listOrNone(budget)},
 		render.Field{Name: "Metrics", Value: strings.Join(p.Metrics, ", ")},
-		render.Field{Name: "Gates", Value: cmp.Or(strings.Join(gates, ", "), "none")},
+		render.Field{Name: "Gates", Value: listOrNone(gates)},
 		render.Field{Name: "Digest", Value: p.Digest},
 		render.Field{Name: "Tasks digest", Value: p.TasksDigest},
 	)

@@ -17,9 +17,6 @@ func init() {
 	register(groupRead, "report", "Print a stored summary as its run did, and exit with the same code.", &reportCommand{}, `set:"format=markdown"`)
 }
 
-// summaryFile is the name of a campaign's stored summary.
-const summaryFile = "summary.json"
-
 type reportCommand struct {
 	Path     string `arg:"" default:"results" help:"A campaign's results, or a summary.json."`
 	Gates    string `placeholder:"FILE" help:"Judge the results by the [[gate]] tables in FILE instead of their own, as for imported ones."`
@@ -81,7 +78,7 @@ func openStored(ctx context.Context, a *app, path string) (*analyze.Summary, err
 	if len(dirs) == 1 {
 		dir = dirs[0]
 	}
-	s, err := analyze.ReadSummary(filepath.Join(dir, summaryFile))
+	s, err := analyze.ReadSummary(filepath.Join(dir, results.SummaryFile))
 	plan, _ := results.ReadPlan(dir)
 	switch {
 	case results.Running(dir):

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/bakeoff/bakeoff/results"
 	"github.com/bakeoff/bakeoff/worker/simmodel"
 )
 
@@ -35,7 +36,7 @@ func TestAKilledRunIsNotReportedAsTheOneBefore(t *testing.T) {
 	p.check(cmd.Process.Kill())
 	_ = cmd.Wait()
 
-	if _, err := os.Stat(filepath.Join(p.dir, "results/c", summaryFile)); err == nil {
+	if _, err := os.Stat(filepath.Join(p.dir, "results/c", results.SummaryFile)); err == nil {
 		t.Error("a summary was left, though a trial has changed since")
 	}
 	read(130, "it was interrupted", "report", "results/c")

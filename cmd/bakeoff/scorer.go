@@ -12,13 +12,10 @@ import (
 	"github.com/bakeoff/bakeoff/results"
 )
 
-// maxCampaignFile bounds the campaign file that is edited.
-const maxCampaignFile = 16 << 20
-
 // addDrafts appends metrics or judges to a campaign's file, and writes the files
 // that they bring. If the result would not be valid, it changes nothing.
 func addDrafts(c *campaign.Campaign, drafts []scaffold.Draft) (err error) {
-	text, err := source.ReadText(c.Path, maxCampaignFile)
+	text, err := source.ReadText(c.Path, source.MaxDocument)
 	if err != nil {
 		return err
 	}

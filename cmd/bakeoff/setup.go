@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"strings"
 
 	"github.com/bakeoff/bakeoff/analyze/render"
 	"github.com/bakeoff/bakeoff/analyze/words"
@@ -128,7 +127,6 @@ func (r *setupReport) inspectCampaign(a *app, mined bool) {
 
 func (r *setupReport) describe(d *render.Document) {
 	s := r.Found
-	list := func(items []string) string { return cmp.Or(strings.Join(items, ", "), "none") }
 	named := func(all []scaffold.Found) (items []string) {
 		for _, found := range all {
 			items = append(items, fmt.Sprintf("%s (%s)", found.Path, words.List(found.Names, "and", 5)))
@@ -139,11 +137,11 @@ func (r *setupReport) describe(d *render.Document) {
 	d.Fields(
 		render.Field{Name: "Language", Value: s.Language},
 		render.Field{Name: "Test command", Value: cmp.Or(s.TestCommand, "none")},
-		render.Field{Name: "Instructions", Value: list(s.Instructions)},
-		render.Field{Name: "Skills", Value: list(named(s.Skills))},
-		render.Field{Name: "MCP servers", Value: list(named(s.MCP))},
-		render.Field{Name: "Installed agents", Value: list(s.Agents)},
-		render.Field{Name: "API keys", Value: list(s.Providers)},
+		render.Field{Name: "Instructions", Value: listOrNone(s.Instructions)},
+		render.Field{Name: "Skills", Value: listOrNone(named(s.Skills))},
+		render.Field{Name: "MCP servers", Value: listOrNone(named(s.MCP))},
+		render.Field{Name: "Installed agents", Value: listOrNone(s.Agents)},
+		render.Field{Name: "API keys", Value: listOrNone(s.Providers)},
 	)
 	for _, finding := range s.Unusable {
 		d.Lead("Left out: " + finding.Error())

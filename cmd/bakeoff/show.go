@@ -9,6 +9,7 @@ import (
 
 	"github.com/bakeoff/bakeoff/analyze"
 	"github.com/bakeoff/bakeoff/analyze/render"
+	"github.com/bakeoff/bakeoff/campaign/source"
 	"github.com/bakeoff/bakeoff/results"
 )
 
@@ -94,7 +95,7 @@ func statusOf(t *results.Trial, path, dir string) results.Status {
 		return t.Bakeoff.Status
 	} else if t.Calibra.Verified != nil {
 		return results.Evidence{Verified: t.Calibra.Verified}.Status()
-	} else if !sameFile(path, results.TrialPath(dir, t.Key())) {
+	} else if !source.SameFile(path, results.TrialPath(dir, t.Key())) {
 		return ""
 	}
 	if c, err := results.Load(dir); err == nil {

@@ -5,11 +5,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/bakeoff/bakeoff/analyze"
 	"github.com/bakeoff/bakeoff/analyze/gate"
@@ -73,7 +71,7 @@ func (c *statusCommand) Run(ctx context.Context, a *app) error {
 	all := []campaignStatus{}
 	for _, file := range campaignFiles() {
 		s := locate(ctx, file, root)
-		stored, all = slices.DeleteFunc(stored, func(dir string) bool { return samePath(dir, s.Results) }), append(all, s)
+		stored, all = slices.DeleteFunc(stored, func(dir string) bool { return source.SamePath(dir, s.Results) }), append(all, s)
 	}
 	for _, dir := range stored {
 		s := campaignStatus{Name: filepath.Base(dir), Results: dir}
@@ -90,14 +88,13 @@ func (c *statusCommand) Run(ctx context.Context, a *app) error {
 
 // campaignFiles returns the campaigns in the current folder and those directly in it.
 func campaignFiles() []string {
-	const largest = 1 << 20 // of a file worth searching
 	here, _ := filepath.Glob("*.toml")
 	below, _ := filepath.Glob("[^.]*/*.toml")
 	return slices.DeleteFunc(append(here, below...), func(path string) bool {
-		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		if !source.IsFile(path) {
 			return true
 		}
-		text, _ := source.ReadText(path, largest)
+		text, _ := source.ReadText(path, source.MaxDocument)
 		return !bytes.Contains(text, []byte("[campaign]"))
 	})
 }
@@ -151,7 +148,7 @@ func (s *campaignStatus) read(ctx context.Context, l *loaded) {
 func (s *campaignStatus) nextAfter(run opened, l *loaded) string {
 	lacksBaseline := slices.ContainsFunc(run.Gates, func(g analyze.GateResult) bool { return g.Cause == gate.NoBaseline })
 	switch {
-	case lacksBaseline && l != nil && l.Campaign.Baseline != "" && !exists(l.Campaign.Baseline):
+	case lacksBaseline && l != nil && l.Campaign.Baseline != "" && !source.Exists(l.Campaign.Baseline):
 		return typed("baseline", "update", "--from", run.dir, "--to", source.Short(l.Campaign.Baseline))
 	case lacksBaseline && l != nil && l.Campaign.Baseline != "" && run.Campaign.Baseline == "": // promoted since
 		return runLine("watch", s.Config, filepath.Dir(s.Results))
@@ -164,31 +161,11 @@ func (s *campaignStatus) nextAfter(run opened, l *loaded) string {
 	}
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
 func runLine(command, file, root string, flags ...string) string {
 	if root != "results" {
 		flags = append(flags, "--output", root)
 	}
 	return typed(append([]string{command, file}, flags...)...)
-}
-
-// typed returns a bakeoff command line as it would be typed in a shell.
-func typed(args ...string) string {
-	special := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./", r)
-	}
-	line := "bakeoff"
-	for _, arg := range args {
-		if strings.ContainsFunc(arg, special) {
-			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
-		}
-		line += " " + arg
-	}
-	return line
 }
 
 func describeStatus(d *render.Document, all []campaignStatus) {

@@ -80,7 +80,7 @@ func checkWatch(r *campaignRun, record, out string) error {
 	if _, err := os.Stat(baseline); err != nil {
 		return fmt.Errorf("the baseline %s: %w; bakeoff baseline update makes one", source.Short(baseline), source.Cause(err))
 	}
-	if within(r.dir, record) {
+	if source.Within(r.dir, parentOf(record)) {
 		return fmt.Errorf("%s is in the campaign's folder, where other tools would take it for a trial; choose another --drift", record)
 	}
 	return r.checkOutputs(record, out)

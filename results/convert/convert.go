@@ -89,7 +89,7 @@ func NameOf(path string) string {
 		path = abs
 	}
 	name := filepath.Base(path)
-	if isDir(path) {
+	if source.IsDir(path) {
 		return name
 	}
 	return cmp.Or(strings.TrimSuffix(name, filepath.Ext(name)), name)

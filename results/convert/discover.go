@@ -30,7 +30,7 @@ const formatList = "Harbor jobs, ATIF trajectories, Inspect logs, traces, and CS
 // Foreign reports whether path is for Load: a file or folder of another tool's,
 // and not results, a summary or a baseline of Bakeoff's or Calibra's.
 func Foreign(path string) bool {
-	if !isDir(path) {
+	if !source.IsDir(path) {
 		in := new(sniffer).sniff(path, true)
 		_, badJSON := errors.AsType[*record.Error](in.err) // which may be a damaged summary
 		return in.format != native && in.format != unknown && !badJSON && !errors.Is(in.err, errEmpty)
@@ -72,11 +72,6 @@ func isNative(dir string) bool {
 	return false
 }
 
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
 // discover lists what there is to read at the paths.
 func discover(ctx context.Context, paths []string, o record.Options) ([]input, error) {
 	var inputs []input
@@ -87,7 +82,7 @@ func discover(ctx context.Context, paths []string, o record.Options) ([]input, e
 	}
 	for _, path := range paths {
 		before := len(inputs)
-		if !isDir(path) {
+		if !source.IsDir(path) {
 			in := s.sniff(path, true)
 			if in.format == harborJob && filepath.Base(path) == harbor.ResultFile {
 				path = filepath.Dir(path)

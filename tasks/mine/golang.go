@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/bakeoff/bakeoff/campaign/source"
 )
 
 // seedGoCache gives each trial a build cache of its own that starts as links to
@@ -31,9 +33,9 @@ func prepareGo(ctx context.Context, w *workshop) (recipe, error) {
 	}
 	for _, dir := range packages {
 		// The agent's own tests could declare the same names as the hidden ones.
-		r.clear = append(r.clear, "rm -f "+quote(dir)+"/*_test.go")
+		r.clear = append(r.clear, "rm -f "+source.ShellLine(dir)+"/*_test.go")
 	}
-	r.command = "go test -count=1 " + quote(packages...)
+	r.command = "go test -count=1 " + source.ShellLine(packages...)
 
 	err := w.once(r.deps, "Go modules and their builds; each task's go.sum pins them.", func(dir string) error {
 		if err := os.MkdirAll(filepath.Join(dir, "build"), 0o755); err != nil {

@@ -115,18 +115,6 @@ exit 127
 `, prelude, program), 0o755)
 }
 
-// quote makes words safe in a shell script.
-func quote(words ...string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./"
-	quoted := slices.Clone(words)
-	for i, word := range quoted {
-		if word == "" || strings.Trim(word, plain) != "" {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
-}
-
 // glob returns the matches within dir, relative to it.
 func glob(dir, pattern string) []string {
 	matches, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are constant and well formed

@@ -37,7 +37,7 @@ func preparePython(ctx context.Context, w *workshop) (recipe, error) {
 			modules[i] = "./" + file
 		}
 	}
-	r.command = strings.TrimSpace(r.command + quote(modules...))
+	r.command = strings.TrimSpace(r.command + source.ShellLine(modules...))
 	return r, ctx.Err()
 }
 

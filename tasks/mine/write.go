@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/bakeoff/bakeoff/campaign/source"
 )
 
 // meta is a mined task's meta.toml.
@@ -107,7 +109,7 @@ set -e
 cp -RPf "$(dirname "$0")/tests/." .
 set +e
 %s
-`, strings.Join(append([]string{"rm -rf -- " + quote(k.tests...)}, r.clear...), "\n"), r.command)
+`, strings.Join(append([]string{"rm -rf -- " + source.ShellLine(k.tests...)}, r.clear...), "\n"), r.command)
 }
 
 func (d *draft) setLimit(limit time.Duration) error {

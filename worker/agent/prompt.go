@@ -1,11 +1,9 @@
 package agent
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/bakeoff/bakeoff/campaign"
@@ -14,8 +12,6 @@ import (
 	"github.com/bakeoff/bakeoff/worker/agent/tools"
 	"github.com/bakeoff/bakeoff/worker/sandbox"
 )
-
-const maxInstructions = 1 << 20
 
 // basePrompt names no path, date or label: it is the same in every trial, so
 // that providers can cache it and variants differ only by their treatments.
@@ -29,14 +25,13 @@ func (j *Job) instructions(ctx context.Context) (string, error) {
 	if text := j.Variant.Instructions; text != nil {
 		return strings.TrimSpace(*text), nil
 	}
-	data, err := j.Box.ReadFile(ctx, "AGENTS.md", maxInstructions)
+	data, err := j.Box.ReadFile(ctx, "AGENTS.md", source.MaxDocument)
 	if errors.Is(err, sandbox.ErrTooLarge) {
-		return "", results.Faultf(results.ClassInfra, "the workspace's AGENTS.md is larger than %d MB", maxInstructions>>20)
+		return "", results.Faultf(results.ClassInfra, "the workspace's AGENTS.md is larger than %d MB", source.MaxDocument>>20)
 	} else if err != nil {
 		return "", context.Cause(ctx) // the workspace has no such file
 	}
-	data, err = io.ReadAll(source.Text(bytes.NewReader(data)))
-	return strings.TrimSpace(string(data)), err
+	return strings.TrimSpace(string(source.TextOf(data))), nil
 }
 
 func systemPrompt(t *campaign.Treatment, instructions string, servers []*tools.Server) string {

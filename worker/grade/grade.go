@@ -6,15 +6,13 @@
 package grade
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
+	"github.com/bakeoff/bakeoff/campaign/source"
 	"github.com/bakeoff/bakeoff/worker/sandbox"
 )
 
@@ -55,13 +53,7 @@ func run(ctx context.Context, box *sandbox.Box, name string, c sandbox.Command) 
 // missingInterpreter recognises the failure of a script's own "#!/usr/bin/env
 // NAME" line, which looks like any other exit status 127, and returns NAME.
 func missingInterpreter(script string, output []byte) string {
-	f, err := os.Open(script)
-	if err != nil {
-		return ""
-	}
-	defer f.Close()
-	line, _ := bufio.NewReader(io.LimitReader(f, 256)).ReadString('\n')
-	words := strings.Fields(strings.TrimPrefix(line, "#!"))
+	words := source.Shebang(script)
 	complaint, _, _ := bytes.Cut(output, []byte("\n"))
 	if len(words) < 2 || filepath.Base(words[0]) != "env" || !bytes.Contains(complaint, []byte("env: ")) {
 		return ""

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strconv"
@@ -23,10 +22,7 @@ const (
 // parseScores reads a JSON object of numbers, or lines of "name=value". With an
 // error it still returns the scores that could be read.
 func parseScores(data []byte) (map[string]float64, error) {
-	data, err := io.ReadAll(source.Text(bytes.NewReader(data)))
-	if err != nil {
-		return nil, err
-	}
+	data = source.TextOf(data)
 	parse := parseScoreLines
 	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
 		parse = parseScoreObject

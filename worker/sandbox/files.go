@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,14 +13,13 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/bakeoff/bakeoff/campaign/source"
 	"github.com/bakeoff/bakeoff/worker/sandbox/supervisor"
 	"github.com/bakeoff/bakeoff/worker/sandbox/view"
 )
 
 // ErrTooLarge marks a file that is longer than ReadFile was told to accept.
 var ErrTooLarge = errors.New("file is too large")
-
-var errNotRegular = errors.New("not a regular file")
 
 // fileTimeout bounds a file operation that has to run as a command.
 const fileTimeout = 30 * time.Second
@@ -91,7 +89,7 @@ var errOutside = errors.New("outside the workspace and the allowed folders")
 // folders. os.Root has no exported error for that, but all its others are errnos.
 func leadsOutside(err error) bool {
 	_, isErrno := errors.AsType[syscall.Errno](err)
-	return err != nil && !isErrno && !errors.Is(err, errNotRegular)
+	return err != nil && !isErrno && !errors.Is(err, source.ErrNotRegular)
 }
 
 func (b *Box) ownRoot(name string) (*os.Root, string, error) {
@@ -134,12 +132,7 @@ func (b *Box) readOwn(name string, limit int) ([]byte, error) {
 		return nil, err
 	}
 	defer root.Close()
-	f, err := openRegular(root, rel, os.O_RDONLY)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	return io.ReadAll(io.LimitReader(f, int64(limit)+1))
+	return source.ReadHead(root, rel, limit+1)
 }
 
 func (b *Box) writeOwn(name string, data []byte) error {
@@ -153,25 +146,13 @@ func (b *Box) writeOwn(name string, data []byte) error {
 			return err
 		}
 	}
-	f, err := openRegular(root, rel, os.O_WRONLY|os.O_CREATE)
+	f, err := source.OpenRegular(root.OpenFile, rel, os.O_WRONLY|os.O_CREATE)
 	if err != nil {
 		return err
 	}
 	// Cutting afterwards spares the flush with which ext4 answers O_TRUNC.
 	_, err = f.Write(data)
 	return errors.Join(err, f.Truncate(int64(len(data))), f.Close())
-}
-
-func openRegular(root *os.Root, name string, flag int) (*os.File, error) {
-	f, err := root.OpenFile(name, flag|syscall.O_NONBLOCK, 0o644)
-	if err != nil {
-		return nil, err
-	}
-	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
-		_ = f.Close()
-		return nil, errNotRegular
-	}
-	return f, nil
 }
 
 // fileCommand leaves a path to the box's own shell, so that the sandbox itself
@@ -188,7 +169,7 @@ func (b *Box) fileCommand(ctx context.Context, c Command, script string, args ..
 	case r.Code == 101:
 		return nil, syscall.ENOENT
 	case r.Code == 102:
-		return nil, errNotRegular
+		return nil, source.ErrNotRegular
 	case r.End == Exited:
 		reason := r.Stderr[bytes.LastIndexByte(r.Stderr, ':')+1:]
 		return nil, errors.New(strings.ToLower(string(bytes.TrimSpace(reason))))
@@ -202,10 +183,7 @@ func pathError(op, name string, err error) error {
 	if err == nil {
 		return nil
 	}
-	if inner, ok := errors.AsType[*fs.PathError](err); ok {
-		err = inner.Err
-	}
-	return &fs.PathError{Op: op, Path: name, Err: err}
+	return &fs.PathError{Op: op, Path: name, Err: source.Cause(err)}
 }
 
 // within returns path relative to dir, if it is dir or lies below it. Both are

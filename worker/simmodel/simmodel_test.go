@@ -95,7 +95,7 @@ func TestConversations(t *testing.T) {
 		{talk{model: "good"}, greet, []Fault{{Kind: Malformed, After: 1, Count: 1}}, []string{reads, `write_file {"unfinished": `, writes, "Done."}},
 		{talk{model: "good"}, "CALL list {\"a\":1}\nCALL absent\nRUN ls\nSAY bye", nil, []string{`mcp__fs__list {"a":1}`, "absent {}", `run_shell_command {"command":"ls"}`, "bye"}},
 		{talk{model: "good", tools: []string{"exec_command"}}, "FILE=it's WANT=x", nil, []string{
-			`exec_command {"cmd":"cat 'it'\\''s'"}`, `exec_command {"cmd":"mkdir -p '.' \u0026\u0026 printf %s 'x\n' \u003e 'it'\\''s'"}`, "Done."}},
+			`exec_command {"cmd":"cat 'it'\\''s'"}`, `exec_command {"cmd":"mkdir -p . \u0026\u0026 printf %s 'x\n' \u003e 'it'\\''s'"}`, "Done."}},
 		{talk{model: "good", tools: []string{"search"}}, greet, nil, []string{"I have no tool for that."}},
 		{talk{model: "good"}, "Please. Fix the sum.", nil, []string{`run_shell_command {"command":"make"}`, "Fixed."}},
 		{talk{model: "p0"}, "Fix the sum", nil, []string{`run_shell_command {"command":"true"}`, "Done."}},

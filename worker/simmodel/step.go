@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bakeoff/bakeoff/campaign/source"
 	"github.com/bakeoff/bakeoff/worker/gateway/wire"
 )
 
@@ -73,12 +74,12 @@ func (s Step) perform(r *wire.Request) (*toolCall, string) {
 		if i := find("read_file"); i >= 0 {
 			return use(i, `{"file_path":%s}`, quote(s.name))
 		}
-		command = "cat " + shellQuote(s.name)
+		command = "cat " + source.ShellLine(s.name)
 	case write:
 		if i := find("write_file"); i >= 0 {
 			return use(i, `{"file_path":%s,"content":%s}`, quote(s.name), quote(s.value))
 		}
-		command = fmt.Sprintf("mkdir -p %s && printf %%s %s > %s", shellQuote(path.Dir(s.name)), shellQuote(s.value), shellQuote(s.name))
+		command = fmt.Sprintf("mkdir -p %s && printf %%s %s > %s", source.ShellLine(path.Dir(s.name)), source.ShellLine(s.value), source.ShellLine(s.name))
 	}
 	for _, shell := range []struct{ tool, arguments string }{
 		{"run_shell_command", `{"command":%s}`},
@@ -99,8 +100,6 @@ func (s Step) perform(r *wire.Request) (*toolCall, string) {
 
 // scriptTool is Codex's tool whose input is JavaScript, not JSON.
 const scriptTool = "exec"
-
-func shellQuote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
 
 // quote returns s as a JSON string.
 func quote(s string) string {

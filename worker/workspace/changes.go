@@ -4,16 +4,15 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"slices"
 	"strings"
-	"syscall"
 	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/bakeoff/bakeoff/campaign/source"
 	"github.com/bakeoff/bakeoff/results"
 )
 
@@ -110,21 +109,7 @@ func content(root *os.Root, c *results.Change, limit int) ([]byte, error) {
 		target, err := root.Readlink(c.Path)
 		return []byte(target), err
 	}
-	return read(root, c.Path, limit)
-}
-
-// read returns at most limit+1 bytes. It does not block, whatever a service
-// that is still alive has put in the file's place.
-func read(root *os.Root, path string, limit int) ([]byte, error) {
-	f, err := root.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
-		return nil, cmp.Or(err, fs.ErrInvalid)
-	}
-	return io.ReadAll(io.LimitReader(f, int64(limit)+1))
+	return source.ReadHead(root, c.Path, limit+1)
 }
 
 // patch renders a change to a file as a unified diff.
@@ -160,7 +145,7 @@ func (w *Workspace) original(path string) ([]byte, bool) {
 	}
 	for _, layer := range slices.Backward(w.source.Layers) {
 		if root, err := os.OpenRoot(layer); err == nil {
-			data, err := read(root, path, maxPatchedFile)
+			data, err := source.ReadHead(root, path, maxPatchedFile+1)
 			_ = root.Close()
 			if err == nil {
 				return data, true

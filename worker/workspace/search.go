@@ -5,6 +5,8 @@ import (
 	"maps"
 	"os"
 	"slices"
+
+	"github.com/bakeoff/bakeoff/campaign/source"
 )
 
 // StartingPaths returns all that was in the workspace once it was filled, sorted.
@@ -20,7 +22,7 @@ func (w *Workspace) StartingCopies(content []byte) (paths []string) {
 	defer root.Close()
 	for path, e := range w.start {
 		if e.mode.IsRegular() && e.size == int64(len(content)) && len(bytes.TrimSpace(content)) > 0 {
-			if held, err := read(root, path, len(content)); err == nil && bytes.Equal(held, content) {
+			if held, err := source.ReadHead(root, path, len(content)+1); err == nil && bytes.Equal(held, content) {
 				paths = append(paths, path)
 			}
 		}

@@ -106,7 +106,7 @@ func (s *Side) card(letter string) markup.HTML {
 	result := cmp.Or(s.Result, &results.Result{})
 	var body sheet
 	body.Add(`{}`, facts(fact{"Agent's outcome", cmp.Or(result.Outcome, "unknown")}, fact{"Failure class", string(s.Calibra.Class)},
-		fact{"Error", s.Calibra.Error}, fact{"Reviewer", s.Calibra.ReviewerVerdict}, fact{"Model", modelOf(s.Provider, s.Model)}, fact{"Ran", ran(s.Trial)}))
+		fact{"Error", s.Calibra.Error}, fact{"Reviewer", s.Calibra.ReviewerVerdict}, fact{"Model", render.Model(s.Provider, s.Model)}, fact{"Ran", ran(s.Trial)}))
 	body.folded("Prompt", "prose", s.Prompt, maxText/2)
 	if result.Answer != nil {
 		body.folded("Answer", "prose", *result.Answer, maxText/2)

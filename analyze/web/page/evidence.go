@@ -24,7 +24,7 @@ func (p trialPage) about() markup.HTML {
 	t, extra := p.trial, cmp.Or(p.Bakeoff, &results.Extension{})
 	all := []fact{
 		{"Variant", t.Variant}, {"Agent's outcome", t.Outcome}, {"Failure class", string(t.FailureClass())}, {"Reviewer", p.Calibra.ReviewerVerdict},
-		{"Model", modelOf(p.Provider, p.Model)}, {"Agent", strings.TrimSpace(extra.Agent + " " + extra.AgentVersion)},
+		{"Model", render.Model(p.Provider, p.Model)}, {"Agent", strings.TrimSpace(extra.Agent + " " + extra.AgentVersion)},
 		{"Skills offered", strings.Join(extra.Offered.Skills, ", ")}, {"Skills used", strings.Join(t.SkillsUsed, ", ")},
 		{"Compactions", whole(t.Compactions)}, {"Sandbox", extra.Sandbox}, {"Source", extra.Source}, {"Ran", ran(p.Report.Trial)},
 	}

@@ -214,8 +214,6 @@ func (p *Page) variantCell(c *Campaign, v *analyze.Variant) markup.Cell {
 	return markup.Cell{Text: v.Name, Href: p.href(c.variantRoute(v.Label)), Class: "name"}
 }
 
-func modelOf(provider, model string) string { return strings.Trim(provider+"/"+model, "/") }
-
 func warningsCard(warnings []analyze.Warning) card {
 	var b markup.Builder
 	shown, more := firstOf(warnings, "warning")

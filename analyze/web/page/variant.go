@@ -158,7 +158,7 @@ func toolsCard(trials []*analyze.Trial) card {
 func toolCell(name string) markup.Cell { return markup.Cell{Text: brief(name), Class: "code"} }
 
 func variantCard(c *Campaign, v *analyze.Variant) card {
-	all := []fact{{"Label", v.Label}, {"Model", modelOf(v.Provider, v.Model)}, {"Agent", strings.TrimSpace(v.Agent + " " + v.AgentVersion)}}
+	all := []fact{{"Label", v.Label}, {"Model", render.Model(v.Provider, v.Model)}, {"Agent", strings.TrimSpace(v.Agent + " " + v.AgentVersion)}}
 	var levels []string
 	for _, d := range c.Campaign.Varying {
 		levels = append(levels, d+"="+v.Dimensions[d])

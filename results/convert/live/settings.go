@@ -117,7 +117,7 @@ func isVariableName(text string) bool {
 
 func readSettings(path string) (settings, error) {
 	var s settings
-	text, err := source.ReadText(path, 1<<20)
+	text, err := source.ReadText(path, source.MaxDocument)
 	if errors.Is(err, fs.ErrNotExist) {
 		return s, nil
 	} else if err != nil {

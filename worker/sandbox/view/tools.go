@@ -1,7 +1,6 @@
 package view
 
 import (
-	"bytes"
 	"cmp"
 	"io/fs"
 	"os"
@@ -9,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/bakeoff/bakeoff/campaign/source"
 )
 
 // A toolHome is where a version manager keeps its toolchains. It looks below
@@ -33,7 +34,7 @@ func toolHomes() []toolHome {
 		if h.dir != "" {
 			h.dir = filepath.Join(home, h.dir)
 		}
-		if h.dir = cmp.Or(os.Getenv(h.variable), h.dir); filepath.IsAbs(h.dir) && exists(h.dir) {
+		if h.dir = cmp.Or(os.Getenv(h.variable), h.dir); filepath.IsAbs(h.dir) && source.Exists(h.dir) {
 			found = append(found, h)
 		}
 	}
@@ -105,7 +106,7 @@ func (s Set) showInstall(bin string) {
 	}
 	python, _ := filepath.Glob(filepath.Join(prefix, "lib", "python[23]*"))
 	proof := []string{"pyvenv.cfg", "conda-meta", "Cellar", "pkg/tool", "include/node", "lib/node_modules", "lib/rustlib", "lib/ruby", "lib/modules", "libexec"}
-	if len(python) == 0 && !slices.ContainsFunc(proof, func(name string) bool { return exists(filepath.Join(prefix, name)) }) {
+	if len(python) == 0 && !slices.ContainsFunc(proof, func(name string) bool { return source.Exists(filepath.Join(prefix, name)) }) {
 		return
 	}
 	if filepath.Base(prefix) == ".local" || !s.show(prefix) {
@@ -159,28 +160,11 @@ func Modules(path string) string {
 
 // Interpreter returns the program that a script's #! line leads to, or "".
 func Interpreter(script string) string {
-	f, err := os.Open(script)
-	if err != nil {
-		return ""
-	}
-	defer f.Close()
-	head := make([]byte, 256)
-	n, _ := f.Read(head)
-	line, _, _ := bytes.Cut(head[:n], []byte("\n"))
-	line, ok := bytes.CutPrefix(line, []byte("#!"))
-	if !ok {
-		return ""
-	}
-	for word := range strings.FieldsSeq(string(line)) {
+	for _, word := range source.Shebang(script) {
 		if filepath.Base(word) != "env" && word[0] != '-' && !strings.Contains(word, "=") {
 			path, _ := exec.LookPath(word)
 			return path
 		}
 	}
 	return ""
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
