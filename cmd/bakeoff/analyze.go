@@ -24,8 +24,7 @@ func init() {
 type analysisFlags struct {
 	Errors string   `enum:"exclude,fail" default:"exclude" help:"Leave errored trials out of the rates (exclude), or count them as failures (fail)."`
 	Margin *float64 `placeholder:"FRACTION" help:"The largest difference in pass rate that counts as none (default: the campaign's, or 0.05)."`
-	Format string   `enum:"text,markdown,md,json,csv" default:"text" help:"The document's format: text, markdown, json or csv."`
-	outFlag
+	summaryFlags
 }
 
 func (f *analysisFlags) Validate() error {
@@ -41,7 +40,7 @@ func (f *analysisFlags) options() analyze.Options {
 
 type analyzeCommand struct {
 	Path   string `arg:"" default:"results" help:"A campaign's results, or a folder of campaigns."`
-	Output string `placeholder:"DIR" help:"Write summary.json, .md and .csv in DIR instead of beside the trials."`
+	Output string `placeholder:"DIR" help:"Write summary.json, .md and .csv in DIR (default: beside the trials)."`
 	analysisFlags
 }
 

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"crypto/ed25519"
 	"errors"
 	"fmt"
@@ -40,7 +39,7 @@ func (*certifyIssueCommand) Help() string {
     bakeoff certify issue --report results/nightly/summary.json --out receipt.json --signing-key-file bakeoff.key`
 }
 
-func (c *certifyIssueCommand) Run(_ context.Context, a *app) error {
+func (c *certifyIssueCommand) Run(a *app) error {
 	at, err := parseTime(c.IssuedAt)
 	if err != nil {
 		return withExit(exitUsage, fmt.Errorf("--issued-at: %w", err))
@@ -93,7 +92,7 @@ func (*certifyVerifyCommand) Help() string {
     bakeoff certify verify --receipt receipt.json --report summary.json --public-key "$(cat bakeoff.key.pub)"`
 }
 
-func (c *certifyVerifyCommand) Run(_ context.Context, a *app) error {
+func (c *certifyVerifyCommand) Run(a *app) error {
 	keys := make([]receipt.PublicKey, len(c.PublicKey))
 	for i, text := range c.PublicKey {
 		var err error
@@ -154,7 +153,7 @@ func describeVerification(d *render.Document, v *receipt.Verification, keyed boo
 }
 
 type certifyKeygenCommand struct {
-	Out    string `placeholder:"FILE" help:"Write the signing key to a new FILE that only you can read, and the public key to FILE.pub."`
+	Out    string `writes:"" placeholder:"FILE" help:"Write the signing key to a new FILE that only you can read, and the public key to FILE.pub."`
 	Format string `enum:"text,json" default:"text" help:"The document's format: ${enum}."`
 }
 
@@ -164,7 +163,7 @@ func (*certifyKeygenCommand) Help() string {
     bakeoff certify keygen --out bakeoff.key`
 }
 
-func (c *certifyKeygenCommand) Run(_ context.Context, a *app) error {
+func (c *certifyKeygenCommand) Run(a *app) error {
 	_, key, err := ed25519.GenerateKey(nil)
 	if err != nil {
 		return err

@@ -109,8 +109,8 @@ func issueReceipt(a *app, out outFlag, path, digest string, claims receipt.Claim
 
 // keepsakeFlags are run's flags for what outlasts its results folder.
 type keepsakeFlags struct {
-	Report  string `placeholder:"PATH" help:"Also write summary.json to PATH."`
-	Receipt string `placeholder:"PATH" help:"Write a receipt for the summary to PATH."`
+	Report  string `writes:"" placeholder:"FILE" help:"Also write summary.json to FILE."`
+	Receipt string `writes:"" placeholder:"FILE" help:"Write a receipt for the summary to FILE."`
 	signingFlags
 }
 

@@ -19,7 +19,7 @@ func init() {
 
 type checkCommand struct {
 	Config  string `arg:"" help:"The campaign file."`
-	Repeats int    `default:"3" placeholder:"N" help:"Grade each workspace N times, to find graders that flake."`
+	Repeats int    `default:"3" placeholder:"N" help:"Grade each workspace N times, to find graders that flake (default: 3)."`
 	Workers int    `placeholder:"N" help:"Check up to N tasks at once (default: one for each core)."`
 	selectionFlags
 	documentFlags

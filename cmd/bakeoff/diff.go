@@ -17,7 +17,7 @@ type diffCommand struct {
 	A string `arg:"" help:"A trial's file, or a bare Swival report."`
 	B string `arg:"" help:"The one to set against it."`
 	portFlag
-	Export string `placeholder:"FILE" help:"Write one self-contained page to FILE instead of serving it."`
+	Export string `writes:"" placeholder:"FILE" help:"Write one self-contained page to FILE instead of serving it."`
 	Open   bool   `default:"true" negatable:"" help:"Open the served page in a browser."`
 }
 

@@ -24,7 +24,7 @@ func init() {
 }
 
 type exportCommand struct {
-	Path   string `arg:"" name:"results" default:"results" help:"A campaign's results."`
+	Path   string `arg:"" default:"results" help:"A campaign's results."`
 	Format string `placeholder:"FORMAT" help:"csv, jsonl, json, parquet or atif (default: as --out ends, else csv)."`
 	Output string `placeholder:"DIR" help:"Write into DIR: a file for each trial in ATIF, else one named after the campaign."`
 	outFlag
@@ -110,9 +110,9 @@ func (c *exportCommand) load(ctx context.Context) (*results.Campaign, error) {
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w; name a campaign's folder", c.Path, source.Cause(err))
 	case len(dirs) == 0:
-		return nil, fmt.Errorf("%s holds no results; name a folder that run or import wrote, such as results/NAME", c.Path)
+		return nil, errNoResults(c.Path)
 	case len(dirs) > 1:
-		return nil, fmt.Errorf("%s holds %d campaigns; name one of them: %s", c.Path, len(dirs), words.List(dirs, "or", 8))
+		return nil, errSeveral(c.Path, dirs)
 	}
 	return results.Load(dirs[0])
 }

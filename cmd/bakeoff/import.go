@@ -31,7 +31,7 @@ const importMemory = 120 << 20
 type importCommand struct {
 	Paths      []string `arg:"" optional:"" name:"path" help:"Files, or folders to search."`
 	Name       string   `required:"" placeholder:"NAME" help:"The campaign to make, or to add to."`
-	Output     string   `default:"results" placeholder:"DIR" help:"The folder that holds the campaign's folder."`
+	Output     string   `default:"results" placeholder:"DIR" help:"Keep the campaign's results under DIR (default: results)."`
 	OnConflict string   `enum:"refuse,add,replace" default:"refuse" help:"When a record's place holds a different trial: refuse, add it as a further repeat, or replace the trial."`
 
 	Variant string   `placeholder:"NAME" help:"Give every trial this variant."`
@@ -50,7 +50,7 @@ type importCommand struct {
 	Decimal       string `group:"Tables and traces" enum:"auto,point,comma" default:"auto" help:"A table's decimal mark: ${enum}."`
 	BySession     bool   `group:"Tables and traces" help:"Make a trial of each session, not of each trace."`
 	ScaffoldTasks bool   `group:"Tables and traces" help:"Write each prompt as a proposed task."`
-	TasksDir      string `group:"Tables and traces" default:"tasks" placeholder:"DIR" help:"Where --scaffold-tasks writes."`
+	TasksDir      string `group:"Tables and traces" default:"tasks" placeholder:"DIR" help:"Where --scaffold-tasks writes (default: tasks)."`
 
 	liveFlags
 	documentFlags

@@ -18,7 +18,7 @@ func init() {
 
 type inspectCommand struct {
 	Config string `arg:"" help:"The campaign file."`
-	Filter string `placeholder:"DIM=LABEL,..." help:"Inspect only the variants that have all these labels."`
+	Filter string `placeholder:"DIM=LABEL,..." help:"Use only the variants for which every pair holds."`
 	overrideFlags
 	documentFlags
 }

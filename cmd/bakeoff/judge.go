@@ -24,8 +24,8 @@ func (*judgeCommand) Help() string { return `    bakeoff judge add campaign.toml
 type judgeAddCommand struct {
 	Config   string `arg:"" help:"The campaign file."`
 	Name     string `arg:"" help:"The judge's name, which is also its metric's."`
-	Provider string `and:"model" help:"Its provider (default: that of the campaign's first model)."`
-	Model    string `and:"model" help:"Its model."`
+	Provider string `and:"model" placeholder:"NAME" help:"Its provider (default: that of the campaign's first model)."`
+	Model    string `and:"model" placeholder:"NAME" help:"Its model."`
 	BaseURL  string `name:"base-url" placeholder:"URL" help:"Its provider's address, if that is not the usual one."`
 	Rubric   string `placeholder:"FILE" help:"Its rubric (default: a new judges/NAME.md)."`
 }

@@ -23,9 +23,9 @@ type judgeCalibrateCommand struct {
 	Config  string `arg:"" help:"The campaign file."`
 	Name    string `arg:"" optional:"" help:"The judge, if there are several."`
 	Labels  string `required:"" placeholder:"FILE" help:"Your verdicts on stored trials: a table of task, variant, repeat and label."`
-	Repeats int    `default:"3" placeholder:"N" help:"Ask the judge about each trial N times."`
-	Workers int    `default:"4" placeholder:"N" help:"Judge up to N trials at once."`
-	Output  string `placeholder:"DIR" help:"The folder above the campaign's results (default: results)."`
+	Repeats int    `default:"3" placeholder:"N" help:"Ask the judge about each trial N times (default: 3)."`
+	Workers int    `default:"4" placeholder:"N" help:"Judge up to N trials at once (default: 4)."`
+	Output  string `placeholder:"DIR" help:"Look for the campaign's results under DIR (default: results)."`
 	overrideFlags
 	documentFlags
 }

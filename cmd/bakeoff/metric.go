@@ -106,9 +106,11 @@ func (c *metricSuggestCommand) Run(ctx context.Context, a *app) error {
 		fmt.Fprint(w, render.SafeText(string(text)))
 		return err
 	})
-	next := map[bool]string{false: "--write appends them to ", true: "They are now in "}[c.Write] + c.Config
+	next := "--write appends them to " + c.Config
 	if len(drafts) == 0 {
 		next = "bakeoff metric add writes one of your own"
+	} else if c.Write {
+		next = "They are now in " + c.Config
 	}
 	fmt.Fprintf(a.Stderr, "\nDrafted %s from %s and %s. %s.\n",
 		words.Count(len(drafts), "metric"), words.Count(len(l.Tasks), "task"), words.Count(len(answers), "answer"), next)

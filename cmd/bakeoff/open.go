@@ -49,7 +49,7 @@ func openResults(ctx context.Context, path string, o analyze.Options) ([]opened,
 	if err != nil {
 		return nil, err
 	} else if len(dirs) == 0 {
-		return nil, fmt.Errorf("%s holds no results; name a folder that run wrote, such as results/NAME", path)
+		return nil, errNoResults(path)
 	}
 	all := make([]opened, len(dirs))
 	for i, dir := range dirs {
@@ -89,10 +89,18 @@ func openOne(ctx context.Context, path string, o analyze.Options) (opened, error
 		for _, c := range all {
 			dirs = append(dirs, c.dir)
 		}
-		return opened{}, fmt.Errorf("%s holds %d campaigns; name one of them: %s", path, len(all), words.List(dirs, "or", 8))
+		return opened{}, errSeveral(path, dirs)
 	}
 	return all[0], nil
 }
 
 // parentOf returns the folder that holds path, even if path is "." or "..".
 func parentOf(path string) string { return filepath.Join(path, "..") }
+
+func errNoResults(path string) error {
+	return fmt.Errorf("%s holds no results; name a folder that run or import wrote, such as results/NAME", path)
+}
+
+func errSeveral(path string, dirs []string) error {
+	return fmt.Errorf("%s holds %d campaigns; name one of them: %s", path, len(dirs), words.List(dirs, "or", 8))
+}

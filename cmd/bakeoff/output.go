@@ -15,7 +15,7 @@ import (
 
 // outFlag is the --out flag of a command that has a document.
 type outFlag struct {
-	Out string `placeholder:"FILE" help:"Write the document to FILE instead of standard output."`
+	Out string `writes:"" placeholder:"FILE" help:"Write the document to FILE instead of standard output."`
 }
 
 // emit sends a document to the file that --out names, or to standard output.
@@ -32,6 +32,12 @@ func (o outFlag) emitBytes(a *app, document []byte) error {
 		_, err := w.Write(document)
 		return err
 	})
+}
+
+// summaryFlags are the flags of a command whose document is a summary or a comparison.
+type summaryFlags struct {
+	Format string `enum:"text,markdown,md,json,csv" default:"text" help:"The document's format: text, markdown, json or csv."`
+	outFlag
 }
 
 // documentFlags are the flags of a command whose document is text or JSON.

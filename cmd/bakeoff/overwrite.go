@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -15,7 +14,8 @@ import (
 )
 
 // guardOutputs refuses a command line whose output files would land on a file
-// that it also names as input, or among a campaign's results.
+// that it also names as input, or among a campaign's results. A flag that names
+// an output file has the tag writes.
 func guardOutputs(parsed *kong.Context) error {
 	var inputs, outputs []string
 	for _, arg := range parsed.Path {
@@ -23,7 +23,7 @@ func guardOutputs(parsed *kong.Context) error {
 		case arg.Positional != nil:
 			inputs = append(inputs, texts(arg.Positional)...)
 		case f == nil:
-		case slices.Contains([]string{"out", "export", "drift"}, f.Name), f.PlaceHolder == "PATH" && (f.Name == "report" || f.Name == "receipt"):
+		case f.Tag.Has("writes"):
 			outputs = append(outputs, texts(f.Value)...)
 		case f.PlaceHolder == "FILE":
 			inputs = append(inputs, texts(f.Value)...)

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"strings"
 
@@ -26,9 +25,7 @@ type profileCommand struct {
 func (*profileCommand) Help() string {
 	return `Needs no API key and runs nothing. A campaign that does not validate is not described.
 
-Example:
-
-	bakeoff profile campaign.toml --format json`
+    bakeoff profile campaign.toml --format json`
 }
 
 // A profile is the document that profile prints.
@@ -69,13 +66,18 @@ type profileTask struct {
 	GraderDigest string   `json:"grader_digest,omitempty"`
 }
 
-func (cmd *profileCommand) Run(_ context.Context, a *app) error {
-	l, err := loadCampaign(cmd.Config, cmd.overrides())
+func (c *profileCommand) Run(a *app) error {
+	l, err := loadCampaign(c.Config, c.overrides())
 	if err != nil {
 		return err
 	}
+	a.warn(l.Campaign.Warnings)
+	p := newProfile(l)
+	return c.print(a, p, p.describe)
+}
+
+func newProfile(l *loaded) *profile {
 	c := l.Campaign
-	a.warn(c.Warnings)
 	p := &profile{
 		Name: c.Name, Description: c.Description, Digest: l.Digest, TasksDigest: l.TasksDigest, Repeat: c.Repeat, Trials: l.trials(),
 		MaxTurns: c.MaxTurns, TimeoutS: c.TimeoutS, MaxTotalTokens: c.Budget.MaxTotalTokens, MaxCostUSD: c.Budget.MaxCostUSD,
@@ -94,7 +96,7 @@ func (cmd *profileCommand) Run(_ context.Context, a *app) error {
 		}
 		p.Tasks = append(p.Tasks, profileTask{t.Name, grader, t.Tags, t.Proposed, t.Digest, matrix.GraderDigest(c, &t)})
 	}
-	return cmd.print(a, p, p.describe)
+	return p
 }
 
 func (p *profile) describe(d *render.Document) {

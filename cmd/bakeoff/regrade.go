@@ -18,8 +18,7 @@ type regradeCommand struct {
 	Config string `arg:"" help:"The campaign file."`
 	DryRun bool   `help:"Say what would be regraded, and do nothing."`
 	trialFlags
-	Format string `enum:"text,markdown,md,json,csv" default:"text" help:"The document's format: text, markdown, json or csv."`
-	outFlag
+	summaryFlags
 }
 
 func (*regradeCommand) Help() string {
@@ -43,7 +42,7 @@ func (c *regradeCommand) Run(ctx context.Context, a *app) error {
 		return fmt.Errorf("%s holds no run to regrade; --output names the folder above it", r.dir)
 	}
 	if c.DryRun {
-		return r.dryRun(ctx, documentFlags{c.Format, c.outFlag})
+		return r.dryRun(ctx, documentFlags(c.summaryFlags))
 	}
 	summary, err := r.conduct(ctx)
 	if err != nil {

@@ -22,7 +22,7 @@ type runCommand struct {
 	DryRun  bool   `help:"Say what would run, why, and at what cost, and run nothing."`
 	Race    bool   `help:"Drop each variant once it is beaten."`
 	trialFlags
-	Baseline string `placeholder:"FILE" help:"Use this baseline instead of the campaign's."`
+	Baseline string `placeholder:"FILE" help:"The baseline to compare with (default: the campaign's)."`
 	verdictFlags
 	keepsakeFlags
 }
@@ -45,7 +45,7 @@ func (c *runCommand) Validate() error {
 		return errors.New("name a campaign file, or try --example quickstart")
 	}
 	if c.Receipt == "" && (c.SigningKey != nil || c.SigningKeyFile != nil) {
-		return errors.New("a signing key signs a receipt; add --receipt PATH")
+		return errors.New("a signing key signs a receipt; add --receipt FILE")
 	}
 	return c.validate()
 }

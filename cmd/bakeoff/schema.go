@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"encoding/json"
 	"io"
 	"reflect"
@@ -30,7 +29,7 @@ func (*schemaCommand) Help() string {
     bakeoff schema campaign --out campaign.schema.json`
 }
 
-func (c *schemaCommand) Run(_ context.Context, a *app) error {
+func (c *schemaCommand) Run(a *app) error {
 	all, err := schemas()
 	if err != nil {
 		return withExit(exitBug, err)

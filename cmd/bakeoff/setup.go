@@ -23,7 +23,7 @@ func init() {
 
 // scaffoldFlags are the flags that setup and ci share.
 type scaffoldFlags struct {
-	Root    string `default:"." placeholder:"DIR" help:"The repository."`
+	Root    string `default:"." placeholder:"DIR" help:"The repository (default: the current folder)."`
 	DryRun  bool   `help:"Show what would be written, and write nothing."`
 	Upgrade bool   `help:"Refresh the files that an earlier setup wrote."`
 	Confirm bool   `help:"Let --upgrade replace edited files. A copy of each is kept."`
@@ -43,11 +43,9 @@ type setupCommand struct {
 func (*setupCommand) Help() string {
 	return `Writes bakeoff.toml, and tasks under .bakeoff/. It never overwrites your edits.
 
-Example:
-
-	bakeoff setup --from-git 10
-	bakeoff check bakeoff.toml
-	bakeoff run bakeoff.toml`
+    bakeoff setup --from-git 10
+    bakeoff check bakeoff.toml
+    bakeoff run bakeoff.toml`
 }
 
 func (c *setupCommand) Validate() error {
@@ -191,7 +189,7 @@ func (r *setupReport) describeFiles(d *render.Document) {
 
 type ciCommand struct{ scaffoldFlags }
 
-func (*ciCommand) Help() string { return "Example:\n\n\tbakeoff ci" }
+func (*ciCommand) Help() string { return `    bakeoff ci` }
 
 func (c *ciCommand) Run(ctx context.Context, a *app) error {
 	return (&setupCommand{CI: true, scaffoldFlags: c.scaffoldFlags}).Run(ctx, a)

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"io"
 
@@ -22,9 +21,7 @@ type validateCommand struct {
 func (*validateCommand) Help() string {
 	return `Needs no API key and runs nothing. Exits 3 if anything is wrong.
 
-Example:
-
-	bakeoff validate campaign.toml`
+    bakeoff validate campaign.toml`
 }
 
 // A validation is the document that validate prints.
@@ -40,7 +37,7 @@ type validation struct {
 	Warnings    source.Findings `json:"warnings"`
 }
 
-func (c *validateCommand) Run(_ context.Context, a *app) error {
+func (c *validateCommand) Run(a *app) error {
 	v := validation{Findings: source.Findings{}, Warnings: source.Findings{}}
 	l, err := loadCampaign(c.Config, c.overrides())
 	if err != nil && c.Format != "json" {

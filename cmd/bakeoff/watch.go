@@ -25,7 +25,7 @@ func init() {
 type watchCommand struct {
 	Config   string `arg:"" help:"The campaign file."`
 	Baseline string `placeholder:"FILE" help:"The baseline to compare with (default: the campaign's)."`
-	Drift    string `placeholder:"FILE" help:"Write the drift record to FILE (default: drift.json beside the campaign's results folder)."`
+	Drift    string `writes:"" placeholder:"FILE" help:"Write the drift record to FILE (default: drift.json beside the campaign's results folder)."`
 	trialFlags
 	Format string `enum:"text,markdown,md,json" default:"text" help:"The document's format: text, markdown or json."`
 	outFlag

@@ -89,7 +89,7 @@ func (c *webServeCommand) Run(ctx context.Context, a *app) error {
 
 type webBuildCommand struct {
 	Path   string `arg:"" default:"results" help:"A folder of campaigns, one campaign's results, or anything else that analyze takes."`
-	Output string `placeholder:"DIR" help:"Write the site in DIR instead of PATH/web."`
+	Output string `placeholder:"DIR" help:"Write the site in DIR (default: PATH/web)."`
 }
 
 func (*webBuildCommand) Help() string {
@@ -101,7 +101,7 @@ func (*webBuildCommand) Help() string {
 func (c *webBuildCommand) Run(ctx context.Context, a *app) error {
 	return withLibrary(ctx, a, c.Path, func(library *web.Library, home string) error {
 		if library.Len() == 0 {
-			return fmt.Errorf("%s holds no results; name a folder that run wrote, such as results/NAME", c.Path)
+			return errNoResults(c.Path)
 		}
 		// Pages are garbage as soon as they are written, so collecting less often is cheap.
 		defer debug.SetGCPercent(debug.SetGCPercent(300))

@@ -16,7 +16,7 @@ func init() {
 }
 
 type workerCommand struct {
-	Workers int `default:"1" placeholder:"N" help:"Run up to N trials at once."`
+	Workers int `default:"1" placeholder:"N" help:"Run up to N trials at once (default: 1)."`
 	clusterFlags
 
 	AllowEndpoint    []string `group:"What campaigns may use" sep:"none" placeholder:"URL" help:"A model or MCP server at or below this URL, beside the providers' own (repeatable)."`
