@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -18,7 +17,6 @@ import (
 	"sync"
 	"syscall"
 	"time"
-	"unicode/utf8"
 
 	"github.com/gofrs/flock"
 )
@@ -145,28 +143,6 @@ func (s *Store) Put(t *Trial, d *Detail) error {
 	return nil
 }
 
-// spacePerTrial is the room that a usual trial's files take, generously.
-const spacePerTrial = 128 << 10
-
-// CheckSpace returns an error that wraps syscall.ENOSPC unless the disk has room
-// for so many trials. Asking first means that none is bought and then lost.
-func (s *Store) CheckSpace(trials int) error {
-	return CheckSpace(s.dir, uint64(trials)*spacePerTrial)
-}
-
-// CheckSpace returns an error that wraps syscall.ENOSPC if the disk that holds
-// dir is known to have fewer than need bytes free.
-func CheckSpace(dir string, need uint64) error {
-	var st syscall.Statfs_t
-	if syscall.Statfs(dir, &st) != nil || st.Blocks == 0 {
-		return nil
-	}
-	if st.Bavail*uint64(st.Bsize) < need || st.Files > 0 && st.Ffree < 16 {
-		return fmt.Errorf("the disk that holds %s is full: %w", dir, syscall.ENOSPC)
-	}
-	return nil
-}
-
 // Amend rewrites a trial without keeping the old file. It is for figures that
 // can be derived again, such as the cost under new prices.
 func (s *Store) Amend(t *Trial) error {
@@ -175,34 +151,6 @@ func (s *Store) Amend(t *Trial) error {
 	}
 	t.makeStorable()
 	return s.writeJSON(t.Key().stem()+".json", t, "  ")
-}
-
-func (t *Trial) makeStorable() {
-	t.Bakeoff.Format = Format
-	if t.Timeline == nil {
-		t.Timeline = []Event{}
-	}
-	for i := range t.Timeline {
-		t.Timeline[i].Arguments = storableArguments(t.Timeline[i].Arguments)
-	}
-}
-
-// maxArguments bounds a tool call's arguments in the timeline. The transcript
-// has them whole.
-const maxArguments = 8 << 10
-
-// storableArguments makes sure that nothing a model wrote can keep its trial
-// from being encoded.
-func storableArguments(raw json.RawMessage) json.RawMessage {
-	switch {
-	case len(raw) > maxArguments:
-		return fmt.Appendf(nil, `{"omitted_bytes":%d}`, len(raw))
-	case len(raw) == 0 || json.Valid(raw) && utf8.Valid(raw):
-		return raw
-	default:
-		quoted, _ := json.Marshal(string(raw)) // a string always encodes
-		return quoted
-	}
 }
 
 // supersede copies the trial's present file, if any, to the end of its history.
@@ -230,13 +178,6 @@ func supersededName(k Key, n int) string {
 
 func (s *Store) writeJSON(name string, v any, indent string) error {
 	return s.writer.replace(s.path(name), func(w io.Writer) error { return encodeJSON(w, v, indent) })
-}
-
-func encodeJSON(w io.Writer, v any, indent string) error {
-	enc := json.NewEncoder(w)
-	enc.SetEscapeHTML(false)
-	enc.SetIndent("", indent)
-	return enc.Encode(v)
 }
 
 func (s *Store) write(name string, data []byte) error {

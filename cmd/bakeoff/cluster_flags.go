@@ -84,14 +84,3 @@ func (f *clusterFlags) tlsConfig() (*tls.Config, error) {
 	}
 	return config, nil
 }
-
-// environmentFault gives an error the exit code of a broken environment, unless
-// Ctrl-C was its cause.
-func environmentFault(ctx context.Context, err error) error {
-	if err == nil {
-		return nil
-	} else if ctx.Err() != nil {
-		return withExit(exitInterrupted, errors.New("interrupted"))
-	}
-	return withExit(exitEnvironment, err)
-}

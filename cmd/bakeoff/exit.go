@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"os/exec"
 	"syscall"
 
 	"github.com/bakeoff/bakeoff/results"
@@ -73,4 +74,23 @@ func codeOf(err error) exitCode {
 	default:
 		return exitInput
 	}
+}
+
+// environmentFault gives an error the exit code of a broken environment, unless
+// Ctrl-C was its cause.
+func environmentFault(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
+	} else if ctx.Err() != nil {
+		return withExit(exitInterrupted, errors.New("interrupted"))
+	}
+	return withExit(exitEnvironment, err)
+}
+
+// missingTool blames the machine for a program that is not installed.
+func missingTool(err error) error {
+	if errors.Is(err, exec.ErrNotFound) {
+		return withExit(exitEnvironment, err)
+	}
+	return err
 }

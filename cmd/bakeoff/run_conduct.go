@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"sync/atomic"
 	"syscall"
 
@@ -16,7 +15,6 @@ import (
 	"github.com/bakeoff/bakeoff/analyze/render"
 	"github.com/bakeoff/bakeoff/results"
 	"github.com/bakeoff/bakeoff/worker"
-	"github.com/bakeoff/bakeoff/worker/gateway"
 )
 
 // A campaignRun wires a campaign to its results, the pool and the analysis. It
@@ -34,17 +32,6 @@ type campaignRun struct {
 	finished func(results.Key)
 	// baseline is the campaign's, once conduct has read it.
 	baseline *analyze.Summary
-}
-
-// machine returns this computer, with every campaign's results out of sight.
-func (r *campaignRun) machine() (*worker.Machine, error) {
-	dir, err := filepath.Abs(r.dir)
-	if err != nil {
-		return nil, err
-	}
-	// Not all of --output, which may be a home or a project's folder.
-	others, _ := results.Find(filepath.Dir(dir))
-	return r.experiment.Machine(append(others, dir)...), nil
 }
 
 // plan compares the campaign with its stored results, changing nothing.
@@ -155,14 +142,6 @@ func (r *campaignRun) work(ctx context.Context, store *results.Store, baseline [
 	return stored, worker.Run(ctx, agenda, options)
 }
 
-// runner returns a runner whose meter books to the store. Close its Meter.
-func (r *campaignRun) runner(machine *worker.Machine, store *results.Store, notify func(string)) *worker.Runner {
-	c := r.experiment.Campaign
-	return &worker.Runner{Machine: machine, Meter: gateway.NewMeter(gateway.Config{
-		Prices: c.Prices, Budget: c.Budget, Ledger: store.Ledger(), Outage: c.Retry.OutageS.Duration(), Log: r.Log, Notify: notify,
-	})}
-}
-
 // checkSelection refuses a selection that names nothing, before anything is written.
 func (r *campaignRun) checkSelection() error {
 	variants, tasks, err := r.selection.Pick(r.experiment)
@@ -175,32 +154,6 @@ func (r *campaignRun) checkSelection() error {
 		return withExit(exitUndecided, errors.New("nothing to run: no selected task has every --tag"))
 	}
 	return nil
-}
-
-// checkMachine finds what would make trials fail, before any is paid for.
-func checkMachine(ctx context.Context, machine *worker.Machine, agenda *worker.Agenda) error {
-	if agenda.Count(worker.ActionRun, worker.ActionRegrade) == 0 {
-		return nil
-	}
-	if _, err := machine.Sandbox(ctx); err != nil {
-		return err
-	}
-	var problems []error
-	seen := map[string]bool{}
-	for i, runs := range agenda.Runs() {
-		if runs == 0 {
-			continue
-		}
-		if err := machine.Check(ctx, &agenda.Experiment.Variants[agenda.Variants[i]]); err != nil && !seen[err.Error()] {
-			seen[err.Error()], problems = true, append(problems, err)
-		}
-	}
-	judges := agenda.Experiment.Campaign.Judges
-	for i := range judges {
-		_, err := machine.JudgeRoute(ctx, &judges[i])
-		problems = append(problems, err)
-	}
-	return errors.Join(problems...)
 }
 
 // readBaseline returns the campaign's baseline, or nil if it has none yet.

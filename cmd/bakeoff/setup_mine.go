@@ -3,13 +3,8 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os/exec"
-	"slices"
 	"time"
 
-	"github.com/bakeoff/bakeoff/analyze/render"
-	"github.com/bakeoff/bakeoff/analyze/words"
 	"github.com/bakeoff/bakeoff/tasks"
 	"github.com/bakeoff/bakeoff/tasks/mine"
 	"github.com/bakeoff/bakeoff/worker/grade"
@@ -55,40 +50,4 @@ func tryMined(ctx context.Context, boxes *sandbox.Sandbox, task *tasks.Task, sol
 	start := time.Now()
 	verdict, err := grade.Verify(ctx, box, task, env)
 	return mine.Outcome{Passed: verdict.Passed, Output: verdict.Output, Took: time.Since(start)}, err
-}
-
-// missingTool blames the machine for a program that is not installed.
-func missingTool(err error) error {
-	if errors.Is(err, exec.ErrNotFound) {
-		return withExit(exitEnvironment, err)
-	}
-	return err
-}
-
-func describeMining(d *render.Document, r *mine.Report, dryRun bool) {
-	d.Heading("Tasks from history")
-	read := fmt.Sprintf("Of the newest %s, %d changed both code and tests", words.Count(r.Commits, "commit"), len(r.Candidates))
-	if dryRun {
-		d.Paragraph(render.Plain, read+". Each would be kept if its tests fail before it and pass after.")
-	} else {
-		d.Paragraph(render.Plain, fmt.Sprintf("%s, and %s. Mined tasks are proposed: read each task.md, as a commit's message may not say all that its tests check.",
-			read, words.Count(r.Tasks(), "task")+" came of them"))
-	}
-	table := render.NewTable("Commit", "Task")
-	for _, c := range r.Candidates {
-		if c.Task != "" {
-			table.Row(c.Commit[:7], c.Task)
-		} else if d.Verbose || r.Tasks() == 0 {
-			table.Row(c.Commit[:7], "none: "+c.Rejected)
-		}
-	}
-	d.Table(table)
-	// When nothing works, one cause is usually behind it all.
-	first := slices.IndexFunc(r.Candidates, func(c mine.Candidate) bool { return c.Output != "" })
-	for i, c := range r.Candidates {
-		if c.Output != "" && (d.Verbose || r.Tasks() == 0 && i == first) {
-			d.Heading(c.Commit[:7] + ": " + c.Rejected)
-			d.Code(c.Output)
-		}
-	}
 }

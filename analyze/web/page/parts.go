@@ -1,16 +1,12 @@
 package page
 
 import (
-	"fmt"
-	"math"
-	"strconv"
 	"strings"
 
 	"github.com/bakeoff/bakeoff/analyze"
 	"github.com/bakeoff/bakeoff/analyze/render"
 	"github.com/bakeoff/bakeoff/analyze/web/markup"
 	"github.com/bakeoff/bakeoff/analyze/words"
-	"github.com/bakeoff/bakeoff/results"
 )
 
 // A card is a titled section of a page. One without a Body is not shown.
@@ -99,53 +95,6 @@ func firstOf[T any](all []T, noun string) ([]T, string) {
 	return all[:shortList], " " + words.Count(len(all)-shortList, "more "+noun) + " not shown."
 }
 
-// paged returns the entries of page n, and the links to the other pages.
-func paged[T any](p *Page, all []T, size, n int, href func(n int) string) ([]T, markup.HTML) {
-	p.Pages = max(1, (len(all)+size-1)/size)
-	n = min(max(n, 1), p.Pages)
-	return all[(n-1)*size : min(n*size, len(all))], pager(n, p.Pages, href)
-}
-
-func pager(n, pages int, href func(n int) string) markup.HTML {
-	if pages < 2 {
-		return ""
-	}
-	var b markup.Builder
-	b.Add(`<nav class="pills" aria-label="Pages"><span>Page</span>`)
-	for i := 1; i <= pages; i++ {
-		switch {
-		case i == 1 || i == pages || n-2 <= i && i <= n+2:
-			pill(&b, link{Text: strconv.Itoa(i), Href: href(i), Current: i == n})
-		case i == n-3 || i == n+3:
-			b.Add(`<span>…</span>`)
-		}
-	}
-	if n < pages {
-		b.Add(`<a href="{}" rel="next">Next</a>`, href(n+1))
-	}
-	b.Add(`</nav>`)
-	return b.HTML()
-}
-
-func pill(b *markup.Builder, l link) {
-	b.Add(`<a href="{}"`, l.Href)
-	if l.Current {
-		b.Add(` aria-current="page"`)
-	}
-	if l.Status != "" {
-		b.Add(` class="{}" title="{}"`, string(l.Status), string(l.Status))
-	}
-	b.Add(`>{}</a>`, l.Text)
-}
-
-func tabs(links []link) markup.HTML {
-	var b markup.Builder
-	for _, l := range links {
-		pill(&b, l)
-	}
-	return markup.Make(`<nav class="tabs" aria-label="Sections">{}</nav>`, b.HTML())
-}
-
 // badge shows a status or a verdict. Its class gives it a sign beside its colour.
 func badge[S ~string](class S, text S) markup.HTML {
 	if text == "" {
@@ -167,46 +116,6 @@ func trialsTile(c analyze.Counts, missing int) tile {
 		}
 	}
 	return tile{label: "Trials", value: count(c.NTrials), note: strings.Join(parts, " · "), bar: statusBar(c, missing)}
-}
-
-// passes shows the passes out of the scored trials.
-func passes(c analyze.Counts) string {
-	if c.Scored() == 0 {
-		return render.Unknown
-	}
-	return fmt.Sprintf("%d/%d", c.NPassed, c.Scored())
-}
-
-func count(n int) string { return whole(results.Of(n)) }
-
-// whole formats a figure as a whole number with its thousands apart.
-func whole(n results.Num) string {
-	if !n.Known || math.Abs(n.Value) >= 1e15 {
-		return render.Number(n)
-	}
-	s := strconv.FormatInt(int64(math.Round(n.Value)), 10)
-	for i := len(s) - 3; i > 0 && s[i-1] != '-'; i -= 3 {
-		s = s[:i] + "," + s[i:]
-	}
-	return s
-}
-
-func tenths(n results.Num) string { return render.Fixed(n, 1) }
-
-// change formats a ratio as the change that it stands for, as in "+12%" or "×3.5".
-func change(ratio results.Num) string {
-	switch r := ratio.Value; {
-	case !ratio.Known:
-		return render.Unknown
-	case r == 1:
-		return "0%"
-	case r >= 10:
-		return "×" + whole(ratio)
-	case r >= 2:
-		return "×" + tenths(ratio)
-	default:
-		return fmt.Sprintf("%+.0f%%", 100*(r-1))
-	}
 }
 
 // variantCell names a variant by the dimensions that vary, and links to its page.
