@@ -3,7 +3,6 @@ package analyze
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/bakeoff/bakeoff/analyze/stats"
 	"github.com/bakeoff/bakeoff/analyze/words"
@@ -127,7 +126,7 @@ func (a *analysis) warnOfDesign() {
 	}
 	if len(a.Comparisons) < a.family {
 		a.note(WarnManyVariants, 0, "With more than %d variants only the leader's comparisons are listed; they are still adjusted for all %d pairs.",
-			MaxPairedVariants, a.family)
+			maxPairedVariants, a.family)
 	}
 	var uncalibrated []string
 	for _, m := range a.Metrics {
@@ -167,9 +166,4 @@ func (a *analysis) warnOfMeasures() {
 	if !a.Campaign.Simulated { // whose time is only the machine's jitter
 		spread("llm_time_s", "model time", func(v *Variant) *Measure { return v.LLMTimeS })
 	}
-}
-
-// Warned reports whether the summary has a warning of the given kind.
-func (s *Summary) Warned(kind WarningKind) bool {
-	return slices.ContainsFunc(s.Warnings, func(w Warning) bool { return w.Kind == kind })
 }

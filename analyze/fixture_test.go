@@ -3,6 +3,7 @@ package analyze
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -65,4 +66,9 @@ func kinds(warnings []Warning) (kinds []WarningKind) {
 		kinds = append(kinds, w.Kind)
 	}
 	return kinds
+}
+
+// warned reports whether the summary has a warning of the given kind.
+func (s *Summary) warned(kind WarningKind) bool {
+	return slices.ContainsFunc(s.Warnings, func(w Warning) bool { return w.Kind == kind })
 }

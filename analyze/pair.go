@@ -6,8 +6,8 @@ import (
 	"github.com/bakeoff/bakeoff/analyze/stats"
 )
 
-// MaxPairedVariants is the most variants for which a summary lists every pair.
-const MaxPairedVariants = 300
+// maxPairedVariants is the most variants for which a summary lists every pair.
+const maxPairedVariants = 300
 
 // A comparer compares arms, for one goroutine. Variants within a campaign,
 // effects and two campaigns all go through it.
@@ -125,7 +125,7 @@ func (a *analysis) comparePairs() {
 	var pairs [][2]int
 	for at, i := range entrants {
 		for _, j := range entrants[at+1:] {
-			if len(entrants) <= MaxPairedVariants || i == a.ranking[0] || j == a.ranking[0] {
+			if len(entrants) <= maxPairedVariants || i == a.ranking[0] || j == a.ranking[0] {
 				pairs = append(pairs, [2]int{i, j})
 			}
 		}

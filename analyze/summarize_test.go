@@ -129,7 +129,7 @@ func TestTheLeaderIsComparedOnSharedTasks(t *testing.T) {
 	s := Summarize(fixture("easy PF --", "all PP FF", "worst FF FF"), Options{})
 	s2 := Summarize(fixture("easy PPPF ---- ----", "all PPPP PFFF PFFF"), Options{})
 	is(t, "delta", s.Comparisons[0].Delta, 0.5)
-	if want := "easy leads: 75.0% pass rate, but 25.0 points behind all where both ran."; !strings.HasPrefix(s2.Answer.Text, want) || !s2.Warned(WarnUnevenTasks) {
+	if want := "easy leads: 75.0% pass rate, but 25.0 points behind all where both ran."; !strings.HasPrefix(s2.Answer.Text, want) || !s2.warned(WarnUnevenTasks) {
 		t.Errorf("answer %q, warnings %v", s2.Answer.Text, kinds(s2.Warnings))
 	}
 }
@@ -141,12 +141,12 @@ func TestVerdictsAllowForEveryPair(t *testing.T) {
 	equal(t, "tests", fmt.Sprint(two.PAdjusted.Value, two.Verdict, " ", three.PAdjusted.Value, three.Verdict), "0.03125better 0.09375inconclusive")
 
 	lines := []string{"best" + strings.Repeat(" P", 25)}
-	for v := range MaxPairedVariants {
+	for v := range maxPairedVariants {
 		lines = append(lines, fmt.Sprint("v", v, strings.Repeat(" F", 25)))
 	}
 	s := Summarize(fixture(lines...), Options{})
 	is(t, "adjusted for the pairs that are not listed", s.Comparisons[0].TheseTasks.PAdjusted, 301*300/2*math.Pow(2, -24))
-	equal(t, "listed", fmt.Sprint(len(s.Comparisons), s.Warned(WarnManyVariants)), "300 true")
+	equal(t, "listed", fmt.Sprint(len(s.Comparisons), s.warned(WarnManyVariants)), "300 true")
 }
 
 func TestTaskPatterns(t *testing.T) {

@@ -36,7 +36,7 @@ type Summary struct {
 	Effects  []Effect  `json:"effects"`
 	Tasks    []Task    `json:"tasks"`
 	// Comparisons has each pair of variants that have results, with a before b
-	// in the plan. Past MaxPairedVariants it has the leader's pairs only.
+	// in the plan. Past maxPairedVariants it has the leader's pairs only.
 	Comparisons []Comparison `json:"comparisons"`
 	// Trials are ordered by variant, then task, then repeat.
 	Trials []Trial `json:"trials"`

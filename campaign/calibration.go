@@ -13,8 +13,8 @@ import (
 // What a judge must reach to count as calibrated. A kappa of 0.6 is where
 // agreement is commonly called substantial.
 const (
-	MinLabels = 10
-	MinKappa  = 0.6
+	minLabels = 10
+	minKappa  = 0.6
 )
 
 // A Calibration is how well a judge agreed with the user's labels and itself.
@@ -40,16 +40,16 @@ type Agreement struct {
 
 // Shortfall says why the judge does not count as calibrated, or returns "".
 func (c *Calibration) Shortfall() string {
-	below := func(a Agreement) bool { return a.Kappa == nil || *a.Kappa < MinKappa }
+	below := func(a Agreement) bool { return a.Kappa == nil || *a.Kappa < minKappa }
 	switch {
-	case c.Labels < MinLabels:
-		return fmt.Sprintf("it takes at least %d labels", MinLabels)
+	case c.Labels < minLabels:
+		return fmt.Sprintf("it takes at least %d labels", minLabels)
 	case c.WithLabels.Kappa == nil:
 		return "the labels must have both passes and fails"
 	case below(c.WithLabels):
-		return fmt.Sprintf("its kappa against the labels is below %v", MinKappa)
+		return fmt.Sprintf("its kappa against the labels is below %v", minKappa)
 	case below(c.AcrossRepeats):
-		return fmt.Sprintf("its kappa across repeats is below %v", MinKappa)
+		return fmt.Sprintf("its kappa across repeats is below %v", minKappa)
 	}
 	return ""
 }

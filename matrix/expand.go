@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// MaxVariants is the most variants that a campaign may select.
-	MaxVariants = 100_000
+	// maxVariants is the most variants that a campaign may select.
+	maxVariants = 100_000
 	// maxSteps bounds the search for variants that the constraints allow.
 	maxSteps = 20_000_000
 )
@@ -22,12 +22,12 @@ const (
 // is source.Findings, and names every variant that cannot run.
 func Expand(c *campaign.Campaign) ([]Variant, error) {
 	s := newSpace(c)
-	limit := cmp.Or(min(c.Sampling.MaxVariants, MaxVariants+1), MaxVariants+1)
+	limit := cmp.Or(min(c.Sampling.MaxVariants, maxVariants+1), maxVariants+1)
 	var points []point
 	switch {
 	case c.Sampling.Mode == campaign.SampleAblation:
 		points = s.ablation(limit)
-	case c.Sampling.Mode == campaign.SampleRandom && limit <= MaxVariants:
+	case c.Sampling.Mode == campaign.SampleRandom && limit <= maxVariants:
 		points = s.sample(limit)
 	default:
 		points = s.first(limit)
@@ -35,8 +35,8 @@ func Expand(c *campaign.Campaign) ([]Variant, error) {
 
 	matrix := c.Place("matrix", 0, "")
 	switch {
-	case len(points) > MaxVariants:
-		return nil, matrix.Finding(fmt.Sprintf("the matrix has %v combinations, and more than the limit of %d variants are selected", Size(c), MaxVariants),
+	case len(points) > maxVariants:
+		return nil, matrix.Finding(fmt.Sprintf("the matrix has %v combinations, and more than the limit of %d variants are selected", Size(c), maxVariants),
 			`under [sampling], set mode = "ablation", or mode = "random" with max_variants`)
 	case s.steps > maxSteps:
 		return nil, matrix.Finding(fmt.Sprintf("the constraints remove too many of the matrix's %v combinations to find the rest", Size(c)),
@@ -171,8 +171,8 @@ func (s *space) ablation(limit int) []point {
 // the points can be listed, each draws a lot by its label, so that a larger
 // sample or one more model keeps most of the variants already paid for.
 func (s *space) sample(n int) []point {
-	points := s.first(MaxVariants + 1)
-	if len(points) > MaxVariants {
+	points := s.first(maxVariants + 1)
+	if len(points) > maxVariants {
 		points = s.draw(n)
 	} else if len(points) > n {
 		type ticket struct {

@@ -9,16 +9,16 @@ import (
 	"github.com/bakeoff/bakeoff/tasks"
 )
 
-// MaxTrials is the most trials that a campaign may plan.
-const MaxTrials = 10_000_000
+// maxTrials is the most trials that a campaign may plan.
+const maxTrials = 10_000_000
 
 // CheckPlan finds what is wrong only in view of both the variants and the
 // tasks. Either may be empty, if it could not be loaded.
 func CheckPlan(c *campaign.Campaign, variants []Variant, all []tasks.Task) error {
 	var findings source.Findings
-	if trials := float64(len(variants)) * float64(len(all)) * float64(c.Repeat); trials > MaxTrials {
+	if trials := float64(len(variants)) * float64(len(all)) * float64(c.Repeat); trials > maxTrials {
 		findings.Add(c.Place("campaign", 0, "repeat").Finding(
-			fmt.Sprintf("%d variants x %d tasks x %d repeats = %.0f trials, past the limit of %d", len(variants), len(all), c.Repeat, trials, MaxTrials),
+			fmt.Sprintf("%d variants x %d tasks x %d repeats = %.0f trials, past the limit of %d", len(variants), len(all), c.Repeat, trials, maxTrials),
 			"lower repeat, or sample the matrix"))
 	}
 	// A verifier names its scores only as it runs, so any name may be one of them.

@@ -26,7 +26,7 @@ func (s *sheet) put(column, value string) {
 	s.rows[len(s.rows)-1][column] = value
 }
 
-func (s *sheet) text(column, value string)  { s.put(column, SafeCSV(value)) }
+func (s *sheet) text(column, value string)  { s.put(column, safeCSV(value)) }
 func (s *sheet) count(column string, n int) { s.put(column, strconv.Itoa(n)) }
 
 func (s *sheet) number(column string, n results.Num) {

@@ -93,7 +93,7 @@ func (d *Document) Heading(text string) { d.heading("## ", text) }
 func (d *Document) heading(mark, text string) {
 	d.block()
 	if d.Markdown {
-		d.line(mark, SafeMarkdown(text))
+		d.line(mark, safeMarkdown(text))
 		return
 	}
 	d.line(d.Paint(Bold, Safe(text)))
@@ -104,7 +104,7 @@ func (d *Document) heading(mark, text string) {
 func (d *Document) Paragraph(tone Tone, text string) {
 	d.block()
 	if d.Markdown {
-		d.line(SafeMarkdown(text))
+		d.line(safeMarkdown(text))
 		return
 	}
 	d.wrap("", tone, text)
@@ -155,7 +155,7 @@ func (d *Document) Fields(fields ...Field) {
 		switch {
 		case f.Value == "":
 		case d.Markdown:
-			d.line("- ", SafeMarkdown(f.Name), " ", SafeMarkdown(f.Value))
+			d.line("- ", safeMarkdown(f.Name), " ", safeMarkdown(f.Value))
 		case f.Whole:
 			d.line(indent, pad(Safe(f.Name), width, false), " ", d.Paint(f.Tone, Safe(f.Value)))
 		default:

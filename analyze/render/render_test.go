@@ -109,8 +109,8 @@ func TestSafeMarkdown(t *testing.T) {
 		"- a":                  `\- a`,
 		"1. a":                 `1\. a`,
 	} {
-		if got := SafeMarkdown(text); got != want {
-			t.Errorf("SafeMarkdown(%q) = %q, want %q", text, got, want)
+		if got := safeMarkdown(text); got != want {
+			t.Errorf("safeMarkdown(%q) = %q, want %q", text, got, want)
 		}
 	}
 }

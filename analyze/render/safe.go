@@ -42,9 +42,9 @@ func escapeControls(s, keep string) string {
 	}
 }
 
-// SafeMarkdown returns s as one line of Markdown that shows just s, in a
+// safeMarkdown returns s as one line of Markdown that shows just s, in a
 // paragraph or a table's cell.
-func SafeMarkdown(s string) string {
+func safeMarkdown(s string) string {
 	s = strings.TrimSpace(Safe(s))
 	var b strings.Builder
 	for i, r := range s {
@@ -88,8 +88,8 @@ func isAlphanumeric(c byte) bool {
 	return c < utf8.RuneSelf && (unicode.IsLetter(rune(c)) || unicode.IsDigit(rune(c)))
 }
 
-// SafeCSV returns a text cell that a spreadsheet will not run as a formula.
-func SafeCSV(s string) string {
+// safeCSV returns a text cell that a spreadsheet will not run as a formula.
+func safeCSV(s string) string {
 	if s != "" && strings.ContainsRune("=+-@\t\r", rune(s[0])) {
 		return "'" + s
 	}

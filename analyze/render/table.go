@@ -76,7 +76,7 @@ func (d *Document) table(t *Table) (legend string) {
 	d.block()
 	safe := Safe
 	if d.Markdown {
-		safe = SafeMarkdown
+		safe = safeMarkdown
 	}
 	header, widths := make([]Cell, len(t.Columns)), make([]int, len(t.Columns))
 	var shown []int

@@ -24,7 +24,7 @@ after = 3
 `
 
 func TestNodesKnowTheirLines(t *testing.T) {
-	doc, err := ParseTOML("f", []byte(nested))
+	doc, err := parseTOML("f", []byte(nested))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -66,7 +66,7 @@ func TestReadingRefusesWhatIsTooLarge(t *testing.T) {
 
 func TestTooManyKeysAreRefused(t *testing.T) {
 	for _, text := range []string{strings.Repeat("a.", maxKeys) + "a = 1", strings.Repeat("[[a]]\n", maxKeys)} {
-		if _, err := ParseTOML("f", []byte(text)); err == nil || !strings.Contains(err.Error(), "limit of 20000") {
+		if _, err := parseTOML("f", []byte(text)); err == nil || !strings.Contains(err.Error(), "limit of 20000") {
 			t.Errorf("%.20q: %v", text, err)
 		}
 	}
@@ -107,7 +107,7 @@ func FuzzPositions(f *testing.F) {
 				visit(n.Item(i), depth+1)
 			}
 		}
-		for _, parse := range []func(string, []byte) (*Document, error){ParseTOML, ParseJSON} {
+		for _, parse := range []func(string, []byte) (*Document, error){parseTOML, ParseJSON} {
 			if doc, err := parse("f", []byte(text)); err == nil {
 				visit(doc.Node, 0)
 			}

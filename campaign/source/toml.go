@@ -21,11 +21,11 @@ func ReadTOML(path string) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	return ParseTOML(path, []byte(text))
+	return parseTOML(path, []byte(text))
 }
 
-// ParseTOML parses text. A syntax error is a Finding.
-func ParseTOML(file string, text []byte) (*Document, error) {
+// parseTOML parses text. A syntax error is a Finding.
+func parseTOML(file string, text []byte) (*Document, error) {
 	positions := tomlPositions(text)
 	if positions.count(maxKeys) > maxKeys {
 		return nil, Finding{File: file, Message: fmt.Sprintf("has more than the limit of %d keys and values", maxKeys)}

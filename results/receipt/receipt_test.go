@@ -133,7 +133,7 @@ func TestVerify(t *testing.T) {
 			t.Errorf("%s: got %v (%+v), want %s", test.name, got, v, test.want)
 		}
 	}
-	if _, err := Verify([]byte(`{"format": 1}`), nil, claimsOf, nil); !errors.Is(err, ErrNotReceipt) {
+	if _, err := Verify([]byte(`{"format": 1}`), nil, claimsOf, nil); !errors.Is(err, errNotReceipt) {
 		t.Errorf("a summary given as the receipt: %v", err)
 	}
 }

@@ -20,8 +20,8 @@ const (
 	maxSignatures = 16
 )
 
-// ErrNotReceipt says that a file is no DSSE envelope.
-var ErrNotReceipt = errors.New("not a receipt")
+// errNotReceipt says that a file is no DSSE envelope.
+var errNotReceipt = errors.New("not a receipt")
 
 // A Code says, for programs, why a receipt does not verify.
 type Code string
@@ -69,9 +69,9 @@ func Verify(receipt, report []byte, claimsOf func(report []byte) (Claims, error)
 	var e dsse.Envelope
 	switch err := json.Unmarshal(receipt, &e); {
 	case err != nil:
-		return nil, fmt.Errorf("%w: %w", ErrNotReceipt, err)
+		return nil, fmt.Errorf("%w: %w", errNotReceipt, err)
 	case e.Payload == "" && e.PayloadType == "":
-		return nil, fmt.Errorf("%w: it has no payload", ErrNotReceipt)
+		return nil, fmt.Errorf("%w: it has no payload", errNotReceipt)
 	case len(e.Signatures) > maxSignatures:
 		return nil, fmt.Errorf("it has more than the limit of %d signatures", maxSignatures)
 	}

@@ -81,7 +81,7 @@ func FuzzScores(f *testing.F) {
 	f.Add([]byte(`{"a": 1e3}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		scores, _ := parseScores(data)
-		if _, err := json.Marshal(scores); err != nil || len(scores) > MaxScores {
+		if _, err := json.Marshal(scores); err != nil || len(scores) > maxScores {
 			t.Fatalf("%v cannot be stored: %v", scores, err)
 		}
 	})

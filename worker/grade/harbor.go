@@ -46,9 +46,9 @@ func verifyHarbor(ctx context.Context, box *sandbox.Box, task *tasks.Task, env [
 		v.Reason = "the verifier " + r.String()
 		return v, nil
 	}
-	data, err := box.ReadFile(ctx, rewardJSON, MaxScoreFile)
+	data, err := box.ReadFile(ctx, rewardJSON, maxScoreFile)
 	if errors.Is(err, fs.ErrNotExist) {
-		data, err = box.ReadFile(ctx, rewardText, MaxScoreFile)
+		data, err = box.ReadFile(ctx, rewardText, maxScoreFile)
 	}
 	if err != nil {
 		return v, fmt.Errorf("the verifier left no reward: %w", err)
@@ -66,8 +66,8 @@ func parseRewards(data []byte) (map[string]float64, error) {
 		return map[string]float64{"reward": n}, nil
 	}
 	rewards, err := parseScoreObject(data)
-	if err != nil || len(rewards) == 0 || len(rewards) > MaxScores {
-		return nil, fmt.Errorf("%.60q is neither a number nor an object of up to %d numbers", data, MaxScores)
+	if err != nil || len(rewards) == 0 || len(rewards) > maxScores {
+		return nil, fmt.Errorf("%.60q is neither a number nor an object of up to %d numbers", data, maxScores)
 	}
 	return rewards, nil
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/bakeoff/bakeoff/worker/sandbox"
 )
 
-// MaxMeasuredFile is the largest file that a metric reads.
-const MaxMeasuredFile = 16 << 20
+// maxMeasuredFile is the largest file that a metric reads.
+const maxMeasuredFile = 16 << 20
 
 // NeedsBox reports whether a metric looks at more than the answer.
 func NeedsBox(m *campaign.Metric) bool { return m.File != "" || len(m.Command.Args) > 0 }
@@ -26,7 +26,7 @@ func NeedsBox(m *campaign.Metric) bool { return m.File != "" || len(m.Command.Ar
 func Measure(ctx context.Context, box *sandbox.Box, m *campaign.Metric, answer string, env []string, limit time.Duration) (value float64, note string, err error) {
 	subject := []byte(answer)
 	if m.File != "" {
-		if subject, err = box.ReadFile(ctx, m.File, MaxMeasuredFile); ctx.Err() != nil {
+		if subject, err = box.ReadFile(ctx, m.File, maxMeasuredFile); ctx.Err() != nil {
 			return 0, "", ctx.Err()
 		} else if missing, ok := errors.AsType[*fs.PathError](err); ok {
 			return 0, missing.Error(), nil // leaving no such file is the agent's doing

@@ -15,8 +15,8 @@ import (
 
 // The limits on what one verifier may report.
 const (
-	MaxScores    = 100
-	MaxScoreFile = 64 << 10
+	maxScores    = 100
+	maxScoreFile = 64 << 10
 )
 
 // parseScores reads a JSON object of numbers, or lines of "name=value". With an
@@ -28,8 +28,8 @@ func parseScores(data []byte) (map[string]float64, error) {
 		parse = parseScoreObject
 	}
 	scores, err := parse(data)
-	if len(scores) > MaxScores {
-		return nil, fmt.Errorf("more than %d scores", MaxScores)
+	if len(scores) > maxScores {
+		return nil, fmt.Errorf("more than %d scores", maxScores)
 	}
 	return scores, err
 }

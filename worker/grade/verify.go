@@ -34,7 +34,7 @@ func Verify(ctx context.Context, box *sandbox.Box, task *tasks.Task, env []strin
 	}
 
 	// Bad work often spoils a score, so that must not void the verdict on it.
-	data, err := box.ReadFile(ctx, scoreFile, MaxScoreFile)
+	data, err := box.ReadFile(ctx, scoreFile, maxScoreFile)
 	if err == nil {
 		v.Scores, err = parseScores(data)
 	}

@@ -18,8 +18,8 @@ import (
 
 // Past these limits a trial's changes are shown in part, and cannot be restored.
 const (
-	MaxKeptBytes = 32 << 20
-	MaxKeptPaths = 20_000
+	maxKeptBytes = 32 << 20
+	maxKeptPaths = 20_000
 )
 
 const (
@@ -42,7 +42,7 @@ func (w *Workspace) Changes() (changes []results.Change, notKept string) {
 	slices.SortFunc(changes, func(a, b results.Change) int {
 		return cmp.Or(strings.Count(a.Path, "/")-strings.Count(b.Path, "/"), strings.Compare(a.Path, b.Path))
 	})
-	whole, limit := notKept == "", MaxKeptBytes
+	whole, limit := notKept == "", maxKeptBytes
 	if !whole {
 		changes, limit = changes[:min(len(changes), maxPatched)], maxPatchedFile
 	}
@@ -77,8 +77,8 @@ func (w *Workspace) touched() (changes []results.Change, notKept string) {
 			notKept = fmt.Sprintf("%q is a pipe, a socket or a device", path)
 		case !utf8.ValidString(path):
 			notKept = fmt.Sprintf("the name %q is not UTF-8", path)
-		case len(changes) == MaxKeptPaths:
-			notKept = fmt.Sprintf("more than %d paths changed", MaxKeptPaths)
+		case len(changes) == maxKeptPaths:
+			notKept = fmt.Sprintf("more than %d paths changed", maxKeptPaths)
 		case !e.mode.IsRegular():
 			changes = append(changes, results.Change{Path: path, Mode: e.mode})
 		default:
@@ -95,8 +95,8 @@ func (w *Workspace) touched() (changes []results.Change, notKept string) {
 			changes = append(changes, results.Change{Path: path, Deleted: true})
 		}
 	}
-	if size > MaxKeptBytes {
-		notKept = fmt.Sprintf("the changed files exceed %d MiB", MaxKeptBytes>>20)
+	if size > maxKeptBytes {
+		notKept = fmt.Sprintf("the changed files exceed %d MiB", maxKeptBytes>>20)
 	}
 	return changes, notKept
 }

@@ -132,7 +132,7 @@ func TestPatchAndWhatIsNotKept(t *testing.T) {
 		"":     func(string) error { return nil },
 		"pipe": func(path string) error { return syscall.Mkfifo(path, 0o600) },
 		"exceed": func(path string) error {
-			return errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, MaxKeptBytes))
+			return errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, maxKeptBytes))
 		},
 	} {
 		w := fill(t, Source{Layers: []string{env}})

@@ -14,8 +14,8 @@ import (
 	"github.com/bakeoff/bakeoff/results/convert/record"
 )
 
-// ErrNoTable marks a file whose header lacks the columns of a table of trials.
-var ErrNoTable = errors.New("not a table of trials")
+// errNoTable marks a file whose header lacks the columns of a table of trials.
+var errNoTable = errors.New("not a table of trials")
 
 // headSize is how far into a file its header is looked for.
 const headSize = 256 << 10
@@ -63,7 +63,7 @@ func ReadCSV(file string, in io.ReadSeeker, o record.Options, sink record.Sink) 
 // IsCSV reports whether the text has the header of a table of trials.
 func IsCSV(in io.Reader, o record.Options) bool {
 	_, err := findHeader("", in, o)
-	return !errors.Is(err, ErrNoTable)
+	return !errors.Is(err, errNoTable)
 }
 
 // findHeader looks for the first row that names the needed columns. Failing
@@ -75,7 +75,7 @@ func findHeader(file string, in io.Reader, o record.Options) (*sheet, error) {
 		return nil, err
 	}
 	if bytes.IndexByte(head, 0) >= 0 {
-		return nil, fmt.Errorf("%w: it is not text, or is UTF-16 without a byte order mark; save it as CSV UTF-8", ErrNoTable)
+		return nil, fmt.Errorf("%w: it is not text, or is UTF-16 without a byte order mark; save it as CSV UTF-8", errNoTable)
 	}
 	s := &sheet{file: file, endsInCR: bytes.Count(head, []byte("\r")) > 2*bytes.Count(head, []byte("\n")), bareQuotes: true}
 	var nearest error = &record.Error{Place: source.Place{File: file}, Err: errors.New("the file is empty")}
@@ -104,10 +104,10 @@ func findHeader(file string, in io.Reader, o record.Options) (*sheet, error) {
 	return nil, noTable{nearest}
 }
 
-// noTable is an ErrNoTable that reads as its reason alone.
+// noTable is an errNoTable that reads as its reason alone.
 type noTable struct{ error }
 
-func (e noTable) Unwrap() []error { return []error{e.error, ErrNoTable} }
+func (e noTable) Unwrap() []error { return []error{e.error, errNoTable} }
 
 func (s *sheet) reader(text io.Reader) *csv.Reader {
 	if s.endsInCR {
