@@ -55,8 +55,10 @@ func (r *Runner) Execute(ctx context.Context, job *Job, keep Keeper) error {
 		a.run(ctx, keep)
 		class := a.trial.Calibra.Class
 		if ctx.Err() != nil && !a.fair() || !a.mayRetry() || used[class] >= allowance(job.Retry, class) {
-			// Storing comes first: clearing a large workspace takes a while.
-			return errors.Join(a.store(ctx, keep), a.close(r.KeepIn))
+			// Storing mostly waits for the disk, and must not wait for a large workspace to be cleared.
+			closed := make(chan error, 1)
+			go func() { closed <- Guarded(func() error { return a.close(r.KeepIn) }) }()
+			return errors.Join(a.store(ctx, keep), <-closed)
 		}
 		if err := a.close(""); err != nil {
 			return err

@@ -82,7 +82,7 @@ func (t target) judge(r *result) string {
 
 func ratio[T ~int64](a, b T) float64 { return float64(a) / float64(b) }
 
-const lineFormat = "%-18s %-16s %8s %8s %7s %8s %8s %7s %6s  %s"
+const lineFormat = "%-18s %-16s %8s %8s %7s %8s %8s %8s %7s %6s  %s"
 
 func printLine(w io.Writer, cells ...any) {
 	fmt.Fprintln(w, strings.TrimRight(fmt.Sprintf(lineFormat, cells...), " "))
@@ -90,7 +90,7 @@ func printLine(w io.Writer, cells ...any) {
 
 func printHeader(w io.Writer) {
 	fmt.Fprintf(w, "%s/%s, %d cores. The model is simulated.\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
-	printLine(w, "ROW", "SIZE", "WALL", "CPU", "MEMORY", "FLOOR", "PEER", "MEMORY", "RATIO", "TARGET (NOTE)")
+	printLine(w, "ROW", "SIZE", "WALL", "CPU", "MEMORY", "FLOOR", "PEER", "CPU", "MEMORY", "RATIO", "TARGET (NOTE)")
 }
 
 func printResult(w io.Writer, r row, n int, got result) {
@@ -105,7 +105,7 @@ func printResult(w io.Writer, r row, n int, got result) {
 		remark = strings.TrimSpace(remark + " (" + got.note + ")")
 	}
 	printLine(w, r.name, fmt.Sprint(n, " ", r.unit), short(got.ours.Wall), short(got.ours.CPU), megabytes(got.ours.Memory),
-		short(got.floor), short(got.peer.Wall), megabytes(got.peer.Memory), times, remark)
+		short(got.floor), short(got.peer.Wall), short(got.peer.CPU), megabytes(got.peer.Memory), times, remark)
 }
 
 func printList(w io.Writer, rows []row) {

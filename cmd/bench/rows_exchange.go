@@ -57,7 +57,7 @@ func importBigLog(l *lab, n int) result {
 		return l.create("log.json", func(w io.Writer) {
 			fmt.Fprint(w, strings.TrimSuffix(inspectHeader, "}"), `,"samples":[`)
 			for i := range n {
-				fmt.Fprint(w, map[bool]string{true: ","}[i > 0], inspectSample(i, 30))
+				fmt.Fprint(w, map[bool]string{true: ","}[i > 0], inspectSample(i, 60))
 			}
 			fmt.Fprint(w, "]}")
 		})
@@ -88,7 +88,7 @@ func inspectSample(i, turns int) string {
 		events = append(events, fmt.Sprintf(`{"event":"model","model":"acme/large","input":[%s],"output":{"usage":{"input_tokens":900,"output_tokens":40}}}`, strings.Join(messages, ",")))
 		messages = append(messages,
 			fmt.Sprintf(`{"role":"assistant","content":"","tool_calls":[{"id":"c%d","function":"bash","arguments":{"cmd":"cat main.txt"}}]}`, turn),
-			fmt.Sprintf(`{"role":"tool","tool_call_id":"c%d","content":"%s"}`, turn, strings.Repeat(`a line of \"output\"\n`, 90)))
+			fmt.Sprintf(`{"role":"tool","tool_call_id":"c%d","content":"%s"}`, turn, strings.Repeat(`a line of \"output\"\n`, 18)))
 	}
 	return fmt.Sprintf(`{"id":%d,"epoch":%d,"input":%q,"target":"hello","messages":[%s],"scores":{"match":{"value":"C"}},"events":[%s]}`,
 		i%100, 1+i/100, prompt, strings.Join(messages, ","), strings.Join(events, ","))

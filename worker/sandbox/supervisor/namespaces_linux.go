@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -137,12 +138,11 @@ func (n *namespaces) open(_ uint64, spec CellSpec) (cell, error) {
 	case c.slot = <-idle:
 		return c, nil
 	case made := <-n.made:
-		defer func() { n.made <- made + 1 }()
-		select {
-		case c.slot = <-idle:
+		defer func() { n.made <- made }()
+		if c.slot = awaitSlot(idle, made); c.slot != nil {
 			return c, nil
-		default:
 		}
+		made++
 		err := n.do(spec.HostNetwork, func() (err error) {
 			c.slot, err = newSlot(fmt.Sprint(n.stage, "/", made), spec.HostNetwork, n.setup.Root)
 			return err
@@ -151,6 +151,20 @@ func (n *namespaces) open(_ uint64, spec CellSpec) (cell, error) {
 			return nil, err
 		}
 		return c, nil
+	}
+}
+
+// awaitSlot returns an idle slot, or nil. Once there are enough to keep the
+// cores busy, it waits for about as long as making one takes.
+func awaitSlot(idle chan *slot, made int) *slot {
+	if len(idle) == 0 && made < 2*runtime.NumCPU() {
+		return nil
+	}
+	select {
+	case s := <-idle:
+		return s
+	case <-time.After(2 * time.Millisecond):
+		return nil
 	}
 }
 
