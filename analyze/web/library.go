@@ -213,6 +213,8 @@ func readReport(c *page.Campaign, index int) (page.Report, error) {
 		return page.Report{}, fmt.Errorf("the trial's file cannot be read: %w", source.Cause(err))
 	}
 	report := page.Report{Trial: new(results.Trial), Raw: raw}
+	// Room for the events beforehand spares copying them as their list grows.
+	report.Timeline = make([]results.Event, 0, min(len(raw)/256, 1024))
 	if err := json.Unmarshal(raw, report.Trial); err != nil {
 		return page.Report{Raw: raw}, fmt.Errorf("the trial's file cannot be shown: %w", err)
 	}

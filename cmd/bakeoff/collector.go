@@ -5,25 +5,39 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync/atomic"
 )
 
-// minHeadroom is how far a small heap may grow between garbage collections.
-const minHeadroom = 8 << 20
+// Go lets the heap double between garbage collections. That collects a run's
+// small heap too often, and nearly doubles the memory of a large analysis. So,
+// unless GOGC is set, the heap may grow by a quarter or by a fixed headroom,
+// whichever is more.
+const (
+	usualHeadroom = 8 << 20
+	largeHeadroom = 48 << 20
+	// leastHeap is the heap that the runtime assumes while the real one is smaller.
+	leastHeap = 4 << 20
+)
 
-// paceCollector lets the heap grow by a quarter between collections, or by
-// minHeadroom if that is more. Go's default of doubling collects a run's small
-// heap too often, and nearly doubles the memory of a large analysis.
+var headroom atomic.Uint64
+
+// paceCollector applies the rule now, and again after each collection.
 func paceCollector() {
+	setGrowth()
+	runtime.AddCleanup(new(*byte), func(struct{}) { paceCollector() }, struct{}{})
+}
+
+// collectRarely suits a command that makes far more garbage than it keeps.
+func collectRarely() {
+	headroom.Store(largeHeadroom)
+	setGrowth()
+}
+
+func setGrowth() {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	var pace func(struct{})
-	pace = func(struct{}) {
-		metrics.Read(live)
-		debug.SetGCPercent(max(25, int(100*minHeadroom/max(live[0].Value.Uint64(), minHeadroom/2))))
-		runtime.AddCleanup(new(*byte), pace, struct{}{}) // which runs after the next collection
-	}
-	debug.SetGCPercent(200)
-	runtime.AddCleanup(new(*byte), pace, struct{}{})
+	metrics.Read(live)
+	debug.SetGCPercent(max(25, int(100*max(headroom.Load(), usualHeadroom)/max(live[0].Value.Uint64(), leastHeap))))
 }

@@ -63,6 +63,7 @@ func (c *exportCommand) Validate() error {
 }
 
 func (c *exportCommand) Run(ctx context.Context, a *app) error {
+	collectRarely()
 	campaign, err := c.load(ctx)
 	if err != nil {
 		return err

@@ -96,6 +96,7 @@ func (c *importCommand) job() convert.Job {
 }
 
 func (c *importCommand) Run(ctx context.Context, a *app) error {
+	collectRarely()
 	if c.Name == "" {
 		return withExit(exitUsage, errors.New("--name may not be empty"))
 	}

@@ -79,6 +79,7 @@ func (*webServeCommand) Help() string {
 }
 
 func (c *webServeCommand) Run(ctx context.Context, a *app) error {
+	collectRarely()
 	return withLibrary(ctx, a, c.Path, func(library *web.Library, _ string) error {
 		if library.Len() == 0 {
 			fmt.Fprintf(a.Stderr, "%s holds no results yet; they will appear as they are written.\n", render.Safe(c.Path))
@@ -99,6 +100,7 @@ func (*webBuildCommand) Help() string {
 }
 
 func (c *webBuildCommand) Run(ctx context.Context, a *app) error {
+	collectRarely()
 	return withLibrary(ctx, a, c.Path, func(library *web.Library, home string) error {
 		if library.Len() == 0 {
 			return errNoResults(c.Path)

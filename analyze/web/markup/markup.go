@@ -6,7 +6,6 @@ package markup
 import (
 	"fmt"
 	"html/template"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -24,8 +23,9 @@ type Text string
 // caller can only pass a constant, and so never a user's or a model's text.
 type pattern string
 
-// A Builder collects markup. The zero Builder is ready to use.
-type Builder struct{ buf []byte }
+// A Builder collects markup. The zero Builder is ready to use, and one in use
+// must not be copied.
+type Builder struct{ buf strings.Builder }
 
 // Add appends p with a value in place of each {}. A string is escaped for use
 // between tags or in a double-quoted attribute.
@@ -33,35 +33,37 @@ func (b *Builder) Add(p pattern, values ...any) {
 	rest := string(p)
 	for _, value := range values {
 		at := strings.IndexByte(rest, '{')
-		b.buf, rest = append(b.buf, rest[:at]...), rest[at+len("{}"):]
+		b.buf.WriteString(rest[:at])
+		rest = rest[at+len("{}"):]
 		switch v := value.(type) {
 		case HTML:
-			b.buf = append(b.buf, v...)
+			b.buf.WriteString(string(v))
 		case Text:
 			b.escape(string(v), false)
 		case string:
 			b.escape(v, true)
 		case int:
-			b.buf = strconv.AppendInt(b.buf, int64(v), 10)
+			b.buf.WriteString(strconv.Itoa(v))
 		default:
 			panic(fmt.Sprintf("markup: a value for %q is not HTML, Text, string or int", p))
 		}
 	}
-	b.buf = append(b.buf, rest...)
+	b.buf.WriteString(rest)
 }
 
 // Grow makes room for n more bytes.
-func (b *Builder) Grow(n int) { b.buf = slices.Grow(b.buf, n) }
+func (b *Builder) Grow(n int) { b.buf.Grow(n) }
 
 // Len returns the number of bytes so far.
-func (b *Builder) Len() int { return len(b.buf) }
+func (b *Builder) Len() int { return b.buf.Len() }
 
 // HTML returns what was added.
-func (b *Builder) HTML() HTML { return HTML(b.buf) }
+func (b *Builder) HTML() HTML { return HTML(b.buf.String()) }
 
 // Make is Add for a fragment of its own.
 func Make(p pattern, values ...any) HTML {
-	b := Builder{buf: make([]byte, 0, 256)}
+	var b Builder
+	b.Grow(len(p) + 32*len(values))
 	b.Add(p, values...)
 	return b.HTML()
 }
@@ -82,15 +84,17 @@ func (b *Builder) escape(s string, quotes bool) {
 		case c == '"' && quotes:
 			entity = "&#34;"
 		case !checked && (c >= 0x7f || c < ' ' && c != '\n' && c != '\t'):
-			b.buf = append(b.buf, s[from:i]...)
+			b.buf.WriteString(s[from:i])
 			s, checked, from, i = render.SafeText(s[i:]), true, 0, -1
 			continue
 		default:
 			continue
 		}
-		b.buf, from = append(append(b.buf, s[from:i]...), entity...), i+1
+		b.buf.WriteString(s[from:i])
+		b.buf.WriteString(entity)
+		from = i + 1
 	}
-	b.buf = append(b.buf, s[from:]...)
+	b.buf.WriteString(s[from:])
 }
 
 // maxGrowth is the most bytes that escaping makes of one.
@@ -120,6 +124,8 @@ func fit(s string, limit int, fromEnd bool) int {
 			c = s[len(s)-1-n]
 		}
 		switch {
+		case c > '<' && c < 0x7f || c == ' ':
+			limit--
 		case c == '<' || c == '&' || c == 0x7f || c < ' ' && c != '\n' && c != '\t':
 			limit -= maxGrowth
 		case c >= utf8.RuneSelf:

@@ -85,7 +85,8 @@ func (t *Table) HTML() HTML {
 			shown = append(shown, i)
 		}
 	}
-	b := Builder{buf: make([]byte, 0, 40*len(shown)*(len(t.rows)+2))}
+	var b Builder
+	b.Grow(40 * len(shown) * (len(t.rows) + 2))
 	b.Add(`<div class="scroll"><table`)
 	if t.Sortable {
 		b.Add(` data-sortable`)

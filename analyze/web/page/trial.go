@@ -152,6 +152,8 @@ func (p trialPage) story() (talk, events []markup.HTML) {
 		return s.pages(), nil
 	}
 	said, done := sheet{pageSize: maxConversation, whole: p.detailHref}, sheet{pageSize: maxTimeline, whole: p.reportHref}
+	said.Grow(min(256*len(p.Detail.Transcript), maxConversation))
+	done.Grow(min(160*len(p.Timeline), maxTimeline))
 	said.conversation(p.Detail.Transcript)
 	if done.events(p.Timeline); done.Len() > 0 {
 		for _, page := range done.pages() {
