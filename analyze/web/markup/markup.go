@@ -75,7 +75,7 @@ func (b *Builder) escape(s string, quotes bool) {
 	for i := 0; i < len(s); i++ {
 		var entity string
 		switch c := s[i]; {
-		case c > '>' && c < 0x7f || c == ' ':
+		case plain(c) && (!quotes || c != '"'):
 			continue
 		case c == '<':
 			entity = "&lt;"
@@ -96,6 +96,9 @@ func (b *Builder) escape(s string, quotes bool) {
 	}
 	b.buf.WriteString(s[from:])
 }
+
+// plain reports whether a byte stands for itself between tags.
+func plain(c byte) bool { return c >= ' ' && c < 0x7f && c != '<' && c != '&' }
 
 // maxGrowth is the most bytes that escaping makes of one.
 const maxGrowth = 5
@@ -124,7 +127,7 @@ func fit(s string, limit int, fromEnd bool) int {
 			c = s[len(s)-1-n]
 		}
 		switch {
-		case c > '<' && c < 0x7f || c == ' ':
+		case plain(c):
 			limit--
 		case c == '<' || c == '&' || c == 0x7f || c < ' ' && c != '\n' && c != '\t':
 			limit -= maxGrowth
