@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"testing/iotest"
 )
 
 const nested = `top = 1
@@ -113,4 +115,15 @@ func FuzzPositions(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestLinesThatArriveInPieces(t *testing.T) {
+	lines := Lines(iotest.OneByteReader(strings.NewReader("one\r\n\nthree\nlast")), 16)
+	var got []string
+	for lines.Scan() {
+		got = append(got, lines.Text())
+	}
+	if want := []string{"one", "", "three", "last"}; lines.Err() != nil || !slices.Equal(got, want) {
+		t.Errorf("got %q, %v; want %q", got, lines.Err(), want)
+	}
 }

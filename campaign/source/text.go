@@ -3,6 +3,7 @@
 package source
 
 import (
+	"bufio"
 	"bytes"
 	"io"
 	"io/fs"
@@ -61,4 +62,20 @@ func ReadProse(path string) (string, error) {
 // LineAt returns the line of text, counted from 1, that holds a byte.
 func LineAt(text []byte, offset int) int {
 	return 1 + bytes.Count(text[:min(max(offset, 0), len(text))], []byte("\n"))
+}
+
+// Lines returns a scanner of lines shorter than limit bytes. A plain bufio.Scanner
+// searches a line anew after every read, in time that grows as its length squared.
+func Lines(r io.Reader, limit int) *bufio.Scanner {
+	lines, searched := bufio.NewScanner(r), 0
+	lines.Buffer(nil, limit)
+	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		if !atEOF && bytes.IndexByte(data[searched:], '\n') < 0 {
+			searched = len(data)
+			return 0, nil, nil
+		}
+		searched = 0
+		return bufio.ScanLines(data, atEOF)
+	})
+	return lines
 }

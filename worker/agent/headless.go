@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/bakeoff/bakeoff/campaign/source"
 	"github.com/bakeoff/bakeoff/results"
 	"github.com/bakeoff/bakeoff/worker/agent/cli"
 	"github.com/bakeoff/bakeoff/worker/sandbox"
@@ -118,8 +119,7 @@ func (h *headless) follow(ctx context.Context, c sandbox.Command, prompt string,
 	}()
 	read := make(chan error, 1)
 	go func() {
-		lines := bufio.NewScanner(process.Stdout)
-		lines.Buffer(nil, maxEvent)
+		lines := source.Lines(process.Stdout, maxEvent)
 		for lines.Scan() {
 			if gjson.ValidBytes(lines.Bytes()) {
 				h.adapter.Read(gjson.ParseBytes(lines.Bytes()), report)

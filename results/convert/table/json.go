@@ -38,8 +38,7 @@ func ReadJSON(file string, in io.ReadSeeker, o record.Options, sink record.Sink)
 
 	// Line by line, so that a broken line costs no other.
 	s := record.NewStream(file, nil)
-	lines := bufio.NewScanner(text)
-	lines.Buffer(nil, record.MaxPiece)
+	lines := source.Lines(text, record.MaxPiece)
 	line := 1
 	for ; lines.Scan(); line++ {
 		s.Reset(file, bytes.NewReader(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff"))))

@@ -16,6 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/bakeoff/bakeoff/campaign"
+	"github.com/bakeoff/bakeoff/campaign/source"
 	"github.com/bakeoff/bakeoff/worker/sandbox"
 )
 
@@ -79,9 +80,7 @@ type messageReader struct {
 }
 
 func newMessageReader(output io.ReadCloser) *messageReader {
-	r := &messageReader{Closer: output, lines: bufio.NewScanner(output)}
-	r.lines.Buffer(nil, mcp.DefaultMaxLineLength)
-	return r
+	return &messageReader{Closer: output, lines: source.Lines(output, mcp.DefaultMaxLineLength)}
 }
 
 func (r *messageReader) Read(p []byte) (int, error) {
