@@ -50,7 +50,7 @@ func (p *project) bakeoff(line string) (exitCode, string) {
 
 const (
 	validateLine = "validate c.toml"
-	runLineAlone = "run c.toml --sandbox none"
+	unboxedRun   = "run c.toml --sandbox none"
 	modelTable   = "[[matrix.model]]\nprovider = 'simulated'\nmodel = 'm'\nlabel = 'm'\n"
 )
 
@@ -119,6 +119,9 @@ func TestCampaignLimits(t *testing.T) {
 		{"label", 200, func(p *project, n int) string {
 			return p.campaign("", "[[matrix.param.p]]\nlabel = '"+strings.Repeat("x", n-len("m_default_none_none_base_"))+"'")
 		}, exitInput, "longer than 200 bytes"},
+		{"name of a dimension", 64, func(p *project, n int) string {
+			return p.campaign("", "[[matrix.param."+strings.Repeat("x", n)+"]]\nlabel = 'a'")
+		}, exitInput, "cannot name a dimension"},
 		{"dimensions", 100, func(p *project, n int) string {
 			const builtIn = 5
 			return p.campaign("", numbered("[[matrix.param.p%d]]\nlabel = 'default'", "\n", n-builtIn))
@@ -133,11 +136,11 @@ func TestCampaignLimits(t *testing.T) {
 	})
 }
 
-func TestGradingLimits(t *testing.T) {
+func TestTrialLimits(t *testing.T) {
 	scores := func(p *project, text string) string {
 		p.write("tasks/t/scores", text)
 		p.write("tasks/t/verify.sh", "#!/bin/sh\ncp \"${0%/*}/scores\" \"$BAKEOFF_SCORES\"\n")
-		return runLineAlone
+		return unboxedRun
 	}
 	tryLimits(t, []limit{
 		{"scores", 100, func(p *project, n int) string { return scores(p, numbered("s%d=1", "\n", n)) }, exitOK, "more than 100 scores"},
@@ -145,8 +148,13 @@ func TestGradingLimits(t *testing.T) {
 		{"workspace instructions", 1 << 20, func(p *project, n int) string {
 			p.write("tasks/t/env/AGENTS.md", padded("Be brief.", n))
 			p.campaign("", "[retry]\ninfra = 0")
-			return runLineAlone
+			return unboxedRun
 		}, exitEnvironment, "AGENTS.md is larger than"},
+	})
+}
+
+func TestReceiptLimits(t *testing.T) {
+	tryLimits(t, []limit{
 		{"signatures", 16, func(p *project, n int) string {
 			signatures := `"signatures":[` + numbered(`{"sig":"AAA%x"}`, ",", n) + "]"
 			return p.verifying(func(receipt string) string { return receipt[:strings.LastIndex(receipt, "}")] + "," + signatures + "}" })
@@ -157,7 +165,7 @@ func TestGradingLimits(t *testing.T) {
 // verifying makes a summary and an edited receipt for it, and returns the
 // command line that verifies them.
 func (p *project) verifying(edit func(receipt string) string) string {
-	p.bakeoff(runLineAlone + " --receipt receipt.json")
+	p.bakeoff(unboxedRun + " --receipt receipt.json")
 	receipt, err := os.ReadFile(p.dir + "/receipt.json")
 	p.check(err)
 	p.write("receipt.json", edit(string(receipt)))
