@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/bakeoff/bakeoff/analyze/stats"
+	"github.com/bakeoff/bakeoff/campaign"
 )
 
 // A contrast is two variants, by index, that differ in one dimension only.
@@ -15,7 +16,7 @@ type contrast struct{ a, b int }
 func (a *analysis) findEffects() {
 	a.Effects = []Effect{}
 	// If only the model or only the agent varies, the comparisons say it all.
-	if d := a.Campaign.Varying; len(d) == 1 && (d[0] == dimensionModel || d[0] == dimensionAgent) {
+	if d := a.Campaign.Varying; len(d) == 1 && (d[0] == campaign.DimModel || d[0] == campaign.DimAgent) {
 		return
 	}
 	c := newComparer(len(a.Variants))
@@ -84,7 +85,7 @@ func (a *analysis) effect(c *comparer, dimension string, contrasts []contrast) E
 		all.decide(&e.TheseTasks)
 		firstPass.decide(&e.TasksLikeThese)
 	}
-	if dimension != dimensionModel {
+	if dimension != campaign.DimModel {
 		e.ByModel, e.DependsOnModel = a.byModel(c, contrasts)
 	}
 	return e
@@ -112,7 +113,7 @@ func (a *analysis) ratio(contrasts []contrast, expense func(*Variant) *Measure) 
 // uptake counts the treated trials that loaded a skill or called an MCP tool,
 // among those whose tool calls are known.
 func (a *analysis) uptake(dimension string, contrasts []contrast) *Uptake {
-	if dimension != dimensionSkills && dimension != dimensionMCP {
+	if dimension != campaign.DimSkills && dimension != campaign.DimMCP {
 		return nil
 	}
 	var u Uptake
@@ -122,7 +123,7 @@ func (a *analysis) uptake(dimension string, contrasts []contrast) *Uptake {
 				continue
 			}
 			u.Offered++
-			if dimension == dimensionSkills && len(t.SkillsUsed) > 0 || dimension == dimensionMCP && t.usedMCP() {
+			if dimension == campaign.DimSkills && len(t.SkillsUsed) > 0 || dimension == campaign.DimMCP && t.usedMCP() {
 				u.Used++
 			}
 		}
@@ -147,7 +148,7 @@ func (a *analysis) byModel(c *comparer, contrasts []contrast) (effects []ModelEf
 	var models []string
 	groups := map[string][]contrast{}
 	for _, p := range contrasts {
-		model := a.Variants[p.a].Dimensions[dimensionModel]
+		model := a.Variants[p.a].Dimensions[campaign.DimModel]
 		if groups[model] == nil {
 			models = append(models, model)
 		}

@@ -32,8 +32,7 @@ func ReadSummary(path string) (*Summary, error) {
 func ParseSummaryFile(path string, data []byte) (*Summary, error) {
 	s, err := ParseSummary(data)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		line := 1 + bytes.Count(data[:min(max(int(syntax.Offset), 0), len(data))], []byte("\n"))
-		return nil, fmt.Errorf("%s:%d: %w", path, line, err)
+		return nil, fmt.Errorf("%s:%d: %w", path, source.LineAt(data, int(syntax.Offset)), err)
 	} else if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}

@@ -5,15 +5,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/bakeoff/bakeoff/campaign"
 	"github.com/bakeoff/bakeoff/results"
-)
-
-// The dimensions that analysis knows by name.
-const (
-	dimensionModel  = "model"
-	dimensionAgent  = "agent"
-	dimensionSkills = "skills"
-	dimensionMCP    = "mcp"
 )
 
 // neutral reports whether a level is one that stands for no treatment.
@@ -34,7 +27,7 @@ func varying(p *results.Plan) []string {
 func ShortNames(p *results.Plan) []string {
 	dimensions := varying(p)
 	if len(p.Variants) == 1 {
-		dimensions = []string{dimensionModel, dimensionAgent}
+		dimensions = []string{campaign.DimModel, campaign.DimAgent}
 	}
 	names, labels, taken := make([]string, len(p.Variants)), make([]string, len(p.Variants)), map[string]bool{}
 	longer := false
@@ -55,7 +48,7 @@ func shortName(levels map[string]string, dimensions []string) string {
 	var all, telling []string
 	led := false
 	for _, d := range dimensions {
-		part, leads := levels[d], d == dimensionModel || d == dimensionAgent
+		part, leads := levels[d], d == campaign.DimModel || d == campaign.DimAgent
 		if part == "" {
 			continue
 		}

@@ -8,9 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
-	"strings"
-	"sync"
 
 	json "github.com/goccy/go-json"
 
@@ -19,8 +16,6 @@ import (
 
 // MaxFileSize bounds a trial, detail, plan or baseline that is read.
 const MaxFileSize = 256 << 20
-
-var errTooLarge = fmt.Errorf("larger than the limit of %d MiB", MaxFileSize>>20)
 
 // ReadTrial reads a trial file of Bakeoff's or Calibra's, or a bare Swival
 // report, which has no identity.
@@ -148,7 +143,7 @@ func decodeIn(dir, name string, v any) error {
 func decode(name string, data []byte, v any) error {
 	if err := json.Unmarshal(data, v); err != nil {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			return fmt.Errorf("%s:%d: %w", name, 1+bytes.Count(data[:min(max(int(syntax.Offset), 0), len(data))], []byte("\n")), err)
+			return fmt.Errorf("%s:%d: %w", name, source.LineAt(data, int(syntax.Offset)), err)
 		}
 		return fmt.Errorf("%s: %w", name, err)
 	}
@@ -159,61 +154,9 @@ func trimBOM(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\ufeff"
 
 // readAll reads the content of f through r.
 func readAll(f *os.File, r io.Reader) ([]byte, error) {
-	var data bytes.Buffer
-	if info, err := f.Stat(); err == nil {
-		data.Grow(int(min(info.Size(), MaxFileSize)) + bytes.MinRead)
-	}
-	_, err := data.ReadFrom(io.LimitReader(r, MaxFileSize+1))
-	if data.Len() > MaxFileSize {
-		return nil, fmt.Errorf("%s: %w", f.Name(), errTooLarge)
-	}
-	return data.Bytes(), err
-}
-
-// Find returns root if it is a campaign's folder, or else the campaign folders
-// directly in it, in order of name.
-func Find(root string) ([]string, error) {
-	entries, err := os.ReadDir(root)
+	data, err := source.ReadAll(f, r, MaxFileSize)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", f.Name(), source.Cause(err))
 	}
-	if HasPlan(root) {
-		return []string{root}, nil
-	}
-	var dirs []string
-	for _, e := range entries {
-		if dir := filepath.Join(root, e.Name()); isVisibleDir(e) && (HasPlan(dir) || hasTrials(dir)) {
-			dirs = append(dirs, dir)
-		}
-	}
-	if dirs == nil && hasTrials(root) {
-		return []string{root}, nil
-	}
-	return dirs, nil
+	return data, nil
 }
-
-// HasPlan reports whether dir is a campaign's folder that Bakeoff made.
-func HasPlan(dir string) bool {
-	_, err := os.Lstat(filepath.Join(dir, planFile))
-	return err == nil
-}
-
-var trialName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^.+_\d+\.json$`) })
-
-func hasTrials(dir string) bool {
-	tasks, _ := os.ReadDir(dir)
-	for _, task := range tasks {
-		if !isVisibleDir(task) {
-			continue
-		}
-		files, _ := os.ReadDir(filepath.Join(dir, task.Name()))
-		for _, f := range files {
-			if trialName().MatchString(f.Name()) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func isVisibleDir(e fs.DirEntry) bool { return e.IsDir() && !strings.HasPrefix(e.Name(), ".") }

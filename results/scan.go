@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/bakeoff/bakeoff/campaign/source"
 )
 
 // A folder is a task's folder and the trial files in it, sorted by name.
@@ -145,7 +147,7 @@ func decodeMissing(dir string, folders []folder) int {
 // whose set-up costs as much as the reading.
 func readInto(buf []byte, path string, size int64) ([]byte, error) {
 	if size > MaxFileSize {
-		return buf, errTooLarge
+		return buf, source.TooLarge(MaxFileSize)
 	}
 	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NOFOLLOW, 0)
 	if err != nil {

@@ -16,6 +16,9 @@ const (
 	Ungraded Status = "ungraded"
 )
 
+// Statuses returns them all, in the order in which they are shown.
+func Statuses() []Status { return []Status{Passed, Failed, Errored, Ungraded} }
+
 // Scored reports whether a trial with this status enters the pass rate.
 func (s Status) Scored() bool { return s == Passed || s == Failed }
 

@@ -30,8 +30,8 @@ func (v *summaryView) means() {
 	}
 	for _, x := range v.listed {
 		c := rivals[x.Label].Cliff
-		t.Row(x.Name, Dollars(x.TrialCostUSD.Average()), cliffDelta(c.Cost), Fixed(x.PromptTokens.Average(), 0), cliffDelta(c.Tokens),
-			Fixed(x.Turns.Average(), 1), cliffDelta(c.Turns), Seconds(x.WallTimeS.Average()), cliffDelta(c.Time), Fixed(x.ReviewRounds.Average(), 1))
+		t.Row(x.Name, Dollars(x.TrialCostUSD.Average()), CliffDelta(c.Cost), Fixed(x.PromptTokens.Average(), 0), CliffDelta(c.Tokens),
+			Fixed(x.Turns.Average(), 1), CliffDelta(c.Turns), Seconds(x.WallTimeS.Average()), CliffDelta(c.Time), Fixed(x.ReviewRounds.Average(), 1))
 		for column := 2; column <= 8; column += 2 {
 			t.Tone(column, Faint)
 		}
@@ -39,10 +39,6 @@ func (v *summaryView) means() {
 	if t.informative() {
 		v.Section("Mean expense of a trial", t)
 	}
-}
-
-func cliffDelta(n results.Num) string {
-	return known(n, func(v float64) string { return signed(v, 2) })
 }
 
 func (v *summaryView) pareto() {
@@ -79,7 +75,7 @@ func cliffTable(titles ...string) *Table {
 
 func (t *Table) cliff(c analyze.Cliff, texts ...string) {
 	for _, delta := range []results.Num{c.Tokens, c.Cost, c.Turns, c.Time} {
-		texts = append(texts, known(delta, func(v float64) string { return fmt.Sprintf("%5s (%s)", cliffDelta(delta), stats.Magnitude(v)) }))
+		texts = append(texts, known(delta, func(v float64) string { return fmt.Sprintf("%5s (%s)", CliffDelta(delta), stats.Magnitude(v)) }))
 	}
 	t.Row(texts...)
 }

@@ -25,10 +25,7 @@ func metricTable(readings []analyze.Reading, name func(label string) string) *Ta
 	t := NewTable("Metric", "Variant", "Status", ">Value", ">These tasks", ">Like these?", ">Trials?")
 	t.Narrow = true
 	for _, r := range readings {
-		format := Number
-		if r.Name == analyze.PassRate {
-			format = Percent
-		}
+		format := MetricFormat(r.Name)
 		t.Row(r.Name, name(r.Variant), string(r.Status), format(r.Mean),
 			Range(r.CI.TheseTasks, format), Range(r.CI.TasksLikeThese, format), strconv.Itoa(r.N))
 		if r.Status != analyze.Measured {

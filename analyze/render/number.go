@@ -90,3 +90,19 @@ func Range(i *analyze.Interval, format func(results.Num) string) string {
 func PercentRange(i *analyze.Interval) string {
 	return strings.Replace(Range(i, Percent), "% to ", "-", 1)
 }
+
+// CliffDelta formats Cliff's delta, as in "+0.35".
+func CliffDelta(n results.Num) string {
+	return known(n, func(v float64) string { return signed(v, 2) })
+}
+
+// MetricFormat returns how the values of a metric are formatted.
+func MetricFormat(name string) func(results.Num) string {
+	if name == analyze.PassRate {
+		return Percent
+	}
+	return Number
+}
+
+// Digest shortens a digest to what a reader can compare by eye.
+func Digest(digest string) string { return digest[:min(len(digest), 12)] }

@@ -57,7 +57,7 @@ func (l *Library) variant(r *http.Request) (*page.Page, error) {
 	}
 	i, ok := c.FindVariant(r.PathValue("variant"))
 	status := results.Status(r.FormValue("status"))
-	if !ok || status != "" && !slices.Contains(page.AllStatuses(), status) {
+	if !ok || status != "" && !slices.Contains(results.Statuses(), status) {
 		return nil, errNotFound
 	}
 	return l.site().Variant(c, i, status, pageNumber(r)), nil

@@ -156,7 +156,7 @@ func (c *importCommand) report(a *app, r *convert.Report, failure error) error {
 
 func importFields(r *convert.Report, tasksDir string) []render.Field {
 	var statuses []string
-	for _, s := range []results.Status{results.Passed, results.Failed, results.Errored, results.Ungraded} {
+	for _, s := range results.Statuses() {
 		if n := r.Statuses[s]; n > 0 {
 			statuses = append(statuses, fmt.Sprintf("%d %s", n, s))
 		}

@@ -124,14 +124,13 @@ func (p *profile) describe(d *render.Document) {
 	)
 	p.describeNeeds(d)
 
-	short := func(digest string) string { return digest[:min(len(digest), 12)] }
 	variants, tasks := render.NewTable("Variant", "Digest"), render.NewTable("Task", "Grader", "Digest", "Grader digest?", "Tags?")
 	const shown = 30
 	for _, v := range p.Variants[:limitRows(d, len(p.Variants), shown)] {
-		variants.Row(v.Label, short(v.Digest))
+		variants.Row(v.Label, render.Digest(v.Digest))
 	}
 	for _, t := range p.Tasks[:limitRows(d, len(p.Tasks), shown)] {
-		tasks.Row(t.Name+proposedMark(t.Proposed), t.Grader, short(t.Digest), short(t.GraderDigest), strings.Join(t.Tags, ", "))
+		tasks.Row(t.Name+proposedMark(t.Proposed), t.Grader, render.Digest(t.Digest), render.Digest(t.GraderDigest), strings.Join(t.Tags, ", "))
 	}
 	d.Table(variants)
 	d.Table(tasks)

@@ -68,11 +68,8 @@ func cliffTitles() []string { return []string{">Tokens δ?", ">Cost δ?", ">Turn
 func cliffCells(c analyze.Cliff) []markup.Cell {
 	cells := make([]markup.Cell, 4)
 	for i, delta := range []results.Num{c.Tokens, c.Cost, c.Turns, c.Time} {
-		if cells[i].Text = render.Unknown; delta.Known {
-			cells[i] = markup.Cell{Text: fmt.Sprintf("%+.2f", delta.Value), HTML: markup.Make(`<small>{}</small>`, stats.Magnitude(delta.Value))}
-			if delta.Value == 0 {
-				cells[i].Text = "0.00"
-			}
+		if cells[i].Text = render.CliffDelta(delta); delta.Known {
+			cells[i].HTML = markup.Make(`<small>{}</small>`, stats.Magnitude(delta.Value))
 		}
 	}
 	return cells

@@ -49,10 +49,7 @@ func (p *Page) checks(c *Campaign, g *analyze.GateResult) markup.HTML {
 }
 
 func requirement(g *analyze.GateResult) string {
-	format := render.Number
-	if g.Metric == analyze.PassRate {
-		format = render.Percent
-	}
+	format := render.MetricFormat(g.Metric)
 	var bounds []string
 	if g.Min != nil {
 		bounds = append(bounds, "≥ "+format(results.Of(*g.Min)))

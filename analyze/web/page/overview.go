@@ -131,7 +131,6 @@ func (p *Page) errorsCard(c *Campaign) card {
 
 func setupCard(c *Campaign) card {
 	about := c.Campaign
-	short := func(digest string) string { return digest[:min(len(digest), 12)] }
 	all := []fact{{"Source", about.Source}, {"Varies", strings.Join(about.Varying, ", ")}}
 	if about.Source == "" {
 		all = append(all, fact{"Seed", strconv.FormatInt(about.Seed, 10)})
@@ -140,7 +139,7 @@ func setupCard(c *Campaign) card {
 		all = append(all, fact{"Limits", words.Count(about.Limits.MaxTurns, "turn") + ", " + render.Seconds(results.Of(about.Limits.TimeoutS))})
 	}
 	all = append(all, fact{"Equivalent within", words.Points(c.Method.Margin)},
-		fact{"Campaign digest", short(about.Digest)}, fact{"Tasks digest", short(about.TasksDigest)}, fact{"Baseline digest", short(about.Baseline)})
+		fact{"Campaign digest", render.Digest(about.Digest)}, fact{"Tasks digest", render.Digest(about.TasksDigest)}, fact{"Baseline digest", render.Digest(about.Baseline)})
 	for _, flag := range slices.Sorted(maps.Keys(about.Overrides)) {
 		all = append(all, fact{"Override " + flag, about.Overrides[flag]})
 	}

@@ -21,16 +21,11 @@ type variantView struct {
 	Tasks, Failures, Tools, Measures, Metrics, Rivals, Setup, Warnings, Trials card
 }
 
-// AllStatuses returns the statuses in the order in which they are shown.
-func AllStatuses() []results.Status {
-	return []results.Status{results.Passed, results.Failed, results.Errored, results.Ungraded}
-}
-
 // Statuses returns those that some trial of a variant has.
 func Statuses(v *analyze.Variant) (statuses []results.Status) {
 	for i, n := range []int{v.NPassed, v.NFailed, v.NErrored, v.NUngraded} {
 		if n > 0 {
-			statuses = append(statuses, AllStatuses()[i])
+			statuses = append(statuses, results.Statuses()[i])
 		}
 	}
 	return statuses

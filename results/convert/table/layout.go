@@ -1,6 +1,7 @@
 package table
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -139,7 +140,7 @@ func (l *layout) read(cells []string) (*record.Record, error) {
 		var err error
 		switch {
 		case !utf8.ValidString(text):
-			err = fmt.Errorf("is not UTF-8 text; save the file as CSV UTF-8")
+			err = errors.New("is not UTF-8 text; save the file as CSV UTF-8")
 		case c == nil:
 			err = row.setExtra(l.header[i], text, l.marks[i])
 		case c.name == "passed" && statusOf(text) == results.Errored:
