@@ -14,7 +14,7 @@ import (
 
 type certifyKeygenCommand struct {
 	Out    string `writes:"" placeholder:"FILE" help:"Write the signing key to a new FILE that only you can read, and the public key to FILE.pub."`
-	Format string `enum:"text,json" default:"text" help:"The document's format: ${enum}."`
+	Format string `enum:"text,json" default:"text" help:"The document's format: text or json."`
 }
 
 func (*certifyKeygenCommand) Help() string {

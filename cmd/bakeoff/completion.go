@@ -13,7 +13,7 @@ func init() {
 }
 
 type completionCommand struct {
-	Shell string `arg:"" enum:"bash,zsh,fish" help:"One of ${enum}."`
+	Shell string `arg:"" enum:"bash,zsh,fish" help:"One of bash, zsh and fish."`
 }
 
 func (*completionCommand) Help() string {

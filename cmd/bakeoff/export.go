@@ -25,7 +25,7 @@ func init() {
 
 type exportCommand struct {
 	Path   string `arg:"" default:"results" help:"A campaign's results."`
-	Format string `placeholder:"FORMAT" help:"csv, jsonl, json, parquet or atif (default: as --out ends, else csv)."`
+	Format string `placeholder:"FORMAT" help:"The document's format: csv, jsonl, json, parquet or atif (default: as --out ends, else csv)."`
 	Output string `placeholder:"DIR" help:"Write into DIR: a file for each trial in ATIF, else one named after the campaign."`
 	outFlag
 }

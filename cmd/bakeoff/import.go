@@ -47,7 +47,7 @@ type importCommand struct {
 	TokensColumn  string `group:"Tables and traces" placeholder:"NAME" help:"The column with the tokens."`
 	TurnsColumn   string `group:"Tables and traces" placeholder:"NAME" help:"The column with the turns."`
 	SecondsColumn string `group:"Tables and traces" placeholder:"NAME" help:"The column with the wall time."`
-	Decimal       string `group:"Tables and traces" enum:"auto,point,comma" default:"auto" help:"A table's decimal mark: ${enum}."`
+	Decimal       string `group:"Tables and traces" enum:"auto,point,comma" default:"auto" help:"A table's decimal mark: auto, point or comma."`
 	BySession     bool   `group:"Tables and traces" help:"Make a trial of each session, not of each trace."`
 	ScaffoldTasks bool   `group:"Tables and traces" help:"Write each prompt as a proposed task."`
 	TasksDir      string `group:"Tables and traces" default:"tasks" placeholder:"DIR" help:"Where --scaffold-tasks writes (default: tasks)."`

@@ -16,7 +16,7 @@ import (
 type liveFlags struct {
 	Live    string `group:"Live sources" placeholder:"SOURCE" help:"Pull traces from langfuse, phoenix or langsmith, if your settings permit it."`
 	Project string `group:"Live sources" default:"default" help:"The project, in Phoenix or LangSmith."`
-	Since   string `group:"Live sources" default:"7d" placeholder:"TIME" help:"The start of the window: an ISO 8601 date or time, or an age such as 12h or 7d (the default)."`
+	Since   string `group:"Live sources" default:"7d" placeholder:"TIME" help:"The start of the window: an ISO 8601 date or time, or an age such as 12h (default: 7d)."`
 	Until   string `group:"Live sources" default:"0s" placeholder:"TIME" help:"The end of the window (default: now)."`
 	Limit   int    `group:"Live sources" default:"1000" help:"The most traces to pull."`
 

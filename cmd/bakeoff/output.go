@@ -42,7 +42,7 @@ type summaryFlags struct {
 
 // documentFlags are the flags of a command whose document is text or JSON.
 type documentFlags struct {
-	Format string `enum:"text,json" default:"text" help:"The document's format: ${enum}."`
+	Format string `enum:"text,json" default:"text" help:"The document's format: text or json."`
 	outFlag
 }
 

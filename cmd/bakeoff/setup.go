@@ -33,7 +33,7 @@ type setupCommand struct {
 	FromGit     *int   `placeholder:"N" help:"Mine N tasks from the newest commits that change both code and tests."`
 	TestCommand string `placeholder:"COMMAND" help:"The shell command that runs the tests of a mined task."`
 	Deps        bool   `xor:"work" help:"Only prepare the dependencies of tasks mined earlier, as in a fresh clone."`
-	Sandbox     string `enum:"auto,none" default:"auto" help:"Where mining runs the tests: ${enum}."`
+	Sandbox     string `enum:"auto,none" default:"auto" help:"Where mining runs the tests: auto or none."`
 	scaffoldFlags
 }
 
