@@ -23,7 +23,7 @@ const (
 	supersededDir = stateDir + "/superseded"
 )
 
-// ClusterDir, under a campaign's folder, is where a run on a cluster notes its
+// ClusterDir is where, under a campaign's folder, a run on a cluster notes its
 // trials that are under way.
 const ClusterDir = stateDir + "/cluster"
 
