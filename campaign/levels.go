@@ -96,11 +96,9 @@ func checkProvider(n source.Node, name string) (Provider, bool) {
 		for _, p := range Providers() {
 			names = append(names, p.Name)
 		}
-		suggestion := `for any Chat Completions server, use "generic" with a base_url`
-		if source.Nearest(name, names) != "" {
-			suggestion = source.Suggest(name, names)
-		} else {
-			suggestion = source.Suggest(name, names) + "; " + suggestion
+		suggestion := source.Suggest(name, names)
+		if source.Nearest(name, names) == "" {
+			suggestion += `; for any Chat Completions server, use "generic" with a base_url`
 		}
 		n.Report(suggestion, "unknown provider %q", name)
 	}

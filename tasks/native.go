@@ -179,7 +179,7 @@ func (l *loader) digestGrader(verifier source.Script, entries []fs.DirEntry) {
 	for _, e := range entries {
 		path := l.path(e.Name())
 		if e.Type()&fs.ModeSymlink != 0 {
-			if _, err := os.Stat(path); err != nil {
+			if !source.Exists(path) {
 				continue // it leads nowhere, so the grader reads nothing from it
 			}
 			l.Linked = append(l.Linked, source.Real(path))

@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/bakeoff/bakeoff/campaign"
 	"github.com/bakeoff/bakeoff/campaign/source"
 	"github.com/bakeoff/bakeoff/matrix"
@@ -52,16 +54,12 @@ func reading[T any](value T, err error) Reading[T] {
 func (m *Machine) Inspect(ctx context.Context, variants []matrix.Variant) []Exposure {
 	exposures := make([]Exposure, len(variants))
 	var servers sync.Map // a server's digest to its *lazy[[]string]
-	var wg sync.WaitGroup
-	slots := make(chan struct{}, 8)
+	var group errgroup.Group
+	group.SetLimit(8)
 	for i := range variants {
-		slots <- struct{}{}
-		wg.Go(func() {
-			exposures[i] = m.inspect(ctx, &variants[i], &servers)
-			<-slots
-		})
+		group.Go(func() error { exposures[i] = m.inspect(ctx, &variants[i], &servers); return nil })
 	}
-	wg.Wait()
+	_ = group.Wait() // each exposure holds its own errors
 	return exposures
 }
 
