@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -20,8 +21,7 @@ import (
 // usage is what a command took. CPU includes the processes that it started.
 type usage struct {
 	Wall, CPU time.Duration
-	// Memory is the peak resident size of its largest process, plus the peak of
-	// its children's own pages.
+	// Memory is its peak resident size, with the pages that are its children's own.
 	Memory int64
 }
 
@@ -141,13 +141,13 @@ func launch(args []string) error {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	var children atomic.Int64
+	var together atomic.Int64
 	var stopped atomic.Bool
 	go func() {
 		for tick := time.Tick(100 * time.Millisecond); ; {
 			select {
 			case <-tick:
-				children.Store(max(children.Load(), childrensMemory(cmd.Process.Pid)))
+				together.Store(max(together.Load(), familyMemory(cmd.Process.Pid)))
 			case s := <-interrupts:
 				stopped.Store(true)
 				_ = cmd.Process.Signal(s) // it may have ended
@@ -162,12 +162,13 @@ func launch(args []string) error {
 	if runtime.GOOS == "linux" {
 		peak *= 1024
 	}
-	return json.NewEncoder(os.Stdout).Encode(usage{wall, state.UserTime() + state.SystemTime(), peak + children.Load()})
+	return json.NewEncoder(os.Stdout).Encode(usage{wall, state.UserTime() + state.SystemTime(), max(peak, together.Load())})
 }
 
-// childrensMemory returns the anonymous pages of a process's children, which for
-// a run is its supervisor. It is 0 where there is no /proc.
-func childrensMemory(pid int) (total int64) {
+// familyMemory returns a process's resident size plus the anonymous pages of its
+// children, such as a run's supervisor. It is 0 where there is no /proc.
+func familyMemory(pid int) int64 {
+	total := statusBytes(strconv.Itoa(pid), "VmRSS:")
 	own, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
 	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
 	for _, list := range lists {
@@ -176,12 +177,15 @@ func childrensMemory(pid int) (total int64) {
 			if name, _ := os.ReadFile("/proc/" + child + "/cmdline"); bytes.Equal(name, own) {
 				continue // until its exec, a child has its parent's pages
 			}
-			status, _ := os.ReadFile("/proc/" + child + "/status")
-			_, line, _ := strings.Cut(string(status), "RssAnon:")
-			var kB int64
-			_, _ = fmt.Sscan(line, &kB) // a child that has just ended has none
-			total += kB * 1024
+			total += statusBytes(child, "RssAnon:")
 		}
 	}
 	return total
+}
+
+func statusBytes(pid, field string) (size int64) {
+	status, _ := os.ReadFile("/proc/" + pid + "/status")
+	_, rest, _ := strings.Cut(string(status), field)
+	_, _ = fmt.Sscan(rest, &size) // a process that has just ended has none
+	return size * 1024
 }

@@ -4,14 +4,18 @@
 package workspace
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
+	"sync"
 	"syscall"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 )
 
@@ -45,12 +49,13 @@ func Fill(dir string, source Source) (*Workspace, error) {
 	// Every file gets one fixed time: results then do not depend on when a task
 	// was checked out, and the agent's files are newer, even when restored.
 	past := unix.NsecToTimespec(time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC).UnixNano())
-	c := copier{digested: source.Digested, times: []unix.Timespec{past, past}, buf: make([]byte, 16<<10)}
+	c := copier{digested: source.Digested, times: []unix.Timespec{past, past}}
+	c.helpers.SetLimit(min(runtime.GOMAXPROCS(0), maxHelpers))
 	for _, layer := range source.Layers {
 		if layer == "" {
 			continue
 		}
-		if err := c.folder(layer, dir); err != nil {
+		if err := cmp.Or(c.folder(layer, dir), c.helpers.Wait()); err != nil {
 			return nil, err
 		}
 	}
@@ -87,8 +92,13 @@ func edited(modified, digested time.Time) bool {
 type copier struct {
 	digested time.Time
 	times    []unix.Timespec
-	buf      []byte
+	// helpers take subfolders, while any is free.
+	helpers errgroup.Group
 }
+
+const maxHelpers = 4
+
+var copyBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 
 func (c *copier) folder(from, to string) error {
 	if err := CheckUnedited(from, c.digested); err != nil {
@@ -109,6 +119,7 @@ func (c *copier) folder(from, to string) error {
 		return err
 	}
 	srcFD, dstFD := int(src.Fd()), int(dst.Fd())
+	var folders []os.DirEntry
 	for _, e := range entries {
 		name := e.Name()
 		switch {
@@ -117,11 +128,19 @@ func (c *copier) folder(from, to string) error {
 				err = fmt.Errorf("%s/%s: %w", from, name, err)
 			}
 		case e.IsDir():
-			if err = makeFolder(e, to+"/"+name); err == nil {
-				err = c.folder(from+"/"+name, to+"/"+name)
-			}
+			folders = append(folders, e)
 		case e.Type() == os.ModeSymlink:
 			err = copyLink(from+"/"+name, to+"/"+name)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, e := range folders {
+		from, to := from+"/"+e.Name(), to+"/"+e.Name()
+		err := makeFolder(e, to)
+		if err == nil && !c.helpers.TryGo(func() error { return c.folder(from, to) }) {
+			err = c.folder(from, to)
 		}
 		if err != nil {
 			return err
@@ -186,7 +205,9 @@ func (c *copier) file(srcDir, dstDir int, dstPath, name string) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.CopyBuffer(descriptor(dst), io.LimitReader(descriptor(src), st.Size), c.buf)
+	buf := copyBuffers.Get().(*[32 << 10]byte)
+	defer copyBuffers.Put(buf)
+	_, err = io.CopyBuffer(descriptor(dst), io.LimitReader(descriptor(src), st.Size), buf[:])
 	return errors.Join(err, unix.Fchmod(dst, uint32(st.Mode)&0o777|0o600), unix.Close(dst), //nolint:unconvert // narrower on macOS
 		unix.UtimesNanoAt(dstDir, name, c.times, 0))
 }
