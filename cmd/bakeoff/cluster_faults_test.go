@@ -21,7 +21,7 @@ import (
 
 func TestClusterOutlivesAWorkerItsDriverAndItsServer(t *testing.T) {
 	t.Parallel()
-	temporal := startServer(t, func(dir string) (*clustertest.Server, error) { return clustertest.Temporal(dir) })
+	temporal := startTemporal(t)
 	s3 := startServer(t, clustertest.S3)
 	r := newRig(t, temporal, "default", 8, []string{"p30", "p70"}, []string{greeting, greeting, greeting})
 	r.flags = append(r.flags, "--store", s3.Address)
@@ -86,9 +86,7 @@ type rigMaker func(repeat int, models []string, prompts ...string) *rig
 
 func TestCluster(t *testing.T) {
 	t.Parallel()
-	temporal := startServer(t, func(dir string) (*clustertest.Server, error) {
-		return clustertest.Temporal(dir, slices.Collect(maps.Keys(clusterTests))...)
-	})
+	temporal := startTemporal(t, slices.Collect(maps.Keys(clusterTests))...)
 	// They mostly wait, so more run at once than t.Parallel would allow.
 	var tests errgroup.Group
 	tests.SetLimit(5)

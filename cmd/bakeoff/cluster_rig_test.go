@@ -56,6 +56,10 @@ func startServer(t *testing.T, start func(dir string) (*clustertest.Server, erro
 	return s
 }
 
+func startTemporal(t *testing.T, namespaces ...string) *clustertest.Server {
+	return startServer(t, func(dir string) (*clustertest.Server, error) { return clustertest.Temporal(dir, namespaces...) })
+}
+
 // newRig is newProject with a namespace of a server, and a store in a folder.
 func newRig(t *testing.T, temporal *clustertest.Server, namespace string, repeat int, models, prompts []string) *rig {
 	r := &rig{project: newProject(t, repeat, models, prompts), temporal: temporal, store: t.TempDir(), waiting: map[string]int{}}

@@ -56,7 +56,7 @@ func testRace(t *testing.T, newRig rigMaker) {
 	}
 }
 
-func testParked(t *testing.T, newRig rigMaker) {
+func testParked(_ *testing.T, newRig rigMaker) {
 	r := newRig(4, []string{"good", "gone"}, greeting)
 	fault, err := simmodel.ParseFault("404,model=gone")
 	r.check(err)
@@ -143,7 +143,7 @@ command = ["./lines.sh"]
 	r.drive("--resume").ends(1, "the grader of task t0 changed", "[2/2] failed")
 }
 
-func testSecretsStay(t *testing.T, newRig rigMaker) {
+func testSecretsStay(_ *testing.T, newRig rigMaker) {
 	r := newRig(1, []string{"good"}, "RUN env; env > env.txt; [ \"$SEARCH_TOKEN\" = \"worker-$(echo secret)-token\" ] && echo hello > main.txt")
 	r.edit("[retry]", "[session]\napi_key = 'driver-secret-inline'\n[[matrix.param.p]]\nlabel = 'x'\nenv = { SEARCH_TOKEN = 'driver-secret-token' }\n[retry]")
 	r.edit("http://", "http://user:driver-secret-password@")

@@ -158,9 +158,9 @@ func (p *Policy) checkFolders(writable, readOnly []string) error {
 }
 
 func within(folders []string, path string) bool {
-	real := source.Real(path)
+	resolved := source.Real(path)
 	return filepath.IsAbs(path) && path == filepath.Clean(path) &&
-		slices.ContainsFunc(folders, func(dir string) bool { return view.Contains(source.Real(dir), real) })
+		slices.ContainsFunc(folders, func(dir string) bool { return view.Contains(source.Real(dir), resolved) })
 }
 
 // checkProgram keeps a campaign from naming a program only so that the sandbox

@@ -60,8 +60,8 @@ func (c *Cache) Path(ctx context.Context, ref string) (string, error) {
 		}
 	}
 	path := filepath.Join(dir, name)
-	real, err := filepath.EvalSymlinks(path)
-	if err == nil && !view.Contains(dir, real) {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err == nil && !view.Contains(dir, resolved) {
 		err = fmt.Errorf("%s leads outside the files that were sent", name)
 	}
 	return path, err

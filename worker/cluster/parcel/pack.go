@@ -34,8 +34,8 @@ type Parcel struct {
 	places map[string]string
 }
 
-// A root is packed at path with the content of real, where its links lead.
-type root struct{ path, real string }
+// A root is packed at path with the content of resolved, where its links lead.
+type root struct{ path, resolved string }
 
 // Options say how to pack.
 type Options struct {
@@ -66,20 +66,20 @@ func New(paths []string, o Options) (*Parcel, error) {
 }
 
 func (p *Parcel) add(path string) error {
-	real, err := filepath.EvalSymlinks(path)
+	resolved, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		return err
 	}
 	named := slices.ContainsFunc(p.roots, func(r root) bool { return view.Contains(r.path, path) })
-	switch i := slices.IndexFunc(p.roots, func(r root) bool { return view.Contains(r.real, real) }); {
+	switch i := slices.IndexFunc(p.roots, func(r root) bool { return view.Contains(r.resolved, resolved) }); {
 	case i >= 0:
-		p.places[real] = p.roots[i].path + real[len(p.roots[i].real):]
+		p.places[resolved] = p.roots[i].path + resolved[len(p.roots[i].resolved):]
 	case named: // a link leads out of the folder that holds it
-		p.roots, p.places[real] = append(p.roots, root{real, real}), real
+		p.roots, p.places[resolved] = append(p.roots, root{resolved, resolved}), resolved
 	default:
-		p.roots, p.places[real] = append(p.roots, root{path, real}), path
+		p.roots, p.places[resolved] = append(p.roots, root{path, resolved}), path
 	}
-	if p.places[path] = p.places[real]; named {
+	if p.places[path] = p.places[resolved]; named {
 		p.places[path] = path
 	}
 	return nil
@@ -110,8 +110,8 @@ func (p *Parcel) archive(w io.Writer) (digest string, err error) {
 	hash, packed := sha256.New(), map[string]bool{}
 	archive := tar.NewWriter(io.MultiWriter(hash, w))
 	for _, r := range p.roots {
-		err := filepath.WalkDir(r.real, func(path string, e fs.DirEntry, err error) error {
-			place := r.path + path[len(r.real):]
+		err := filepath.WalkDir(r.resolved, func(path string, e fs.DirEntry, err error) error {
+			place := r.path + path[len(r.resolved):]
 			if err != nil || packed[place] {
 				return err
 			}
@@ -158,8 +158,8 @@ func (p *Parcel) entry(archive *tar.Writer, path, place string, e fs.DirEntry) e
 
 // target returns where a link is to lead once it is unpacked.
 func (p *Parcel) target(link, place string) (string, error) {
-	if real, err := filepath.EvalSymlinks(link); err == nil && p.places[real] != "" {
-		return filepath.Rel(filepath.Dir(place), p.places[real])
+	if resolved, err := filepath.EvalSymlinks(link); err == nil && p.places[resolved] != "" {
+		return filepath.Rel(filepath.Dir(place), p.places[resolved])
 	}
 	return os.Readlink(link)
 }
