@@ -39,6 +39,9 @@ func TestClusterOutlivesAWorkerItsDriverAndItsServer(t *testing.T) {
 	r.await("the other trials", func() bool { return len(r.verdicts("results")) == 14 })
 	doomed.kill()
 	driver.ends(0, "Finished 16 trials")
+	if said := driver.said(); strings.Contains(said, "SDK") {
+		t.Errorf("a library wrote to the terminal: %s", said)
+	}
 
 	// The driver dies with four, which finish without it.
 	r.hold("")

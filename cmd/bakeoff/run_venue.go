@@ -52,7 +52,7 @@ func (r *campaignRun) clusterVenue(ctx context.Context, store *results.Store, no
 	if err != nil {
 		return nil, err
 	}
-	limit := maxWorkers
+	limit := cluster.DefaultLimit
 	if r.flags.workersGiven {
 		limit = r.flags.Workers
 	}

@@ -16,7 +16,7 @@ import (
 // These rows need temporal and weed on PATH.
 func clusterRows() []row {
 	return []row{
-		{name: "cluster-scale", size: 80, unit: "trials", target: target{words: "3.5x from 1 worker to 4"}, slow: true, run: clusterScale},
+		{name: "cluster-scale", size: 32, unit: "trials", target: target{words: "3.5x from 1 worker to 4"}, slow: true, run: clusterScale},
 		{name: "cluster-engine", size: 1000, unit: "trials", slow: true, run: clusterEngine},
 		{name: "cluster-latency", size: 100, unit: "trials", slow: true, run: clusterLatency},
 	}
@@ -76,15 +76,15 @@ func (f *farm) dismiss() (total usage) {
 func (f *farm) run(n, slots int) usage { return f.once(f.joined(f.fresh(f.Bakeoff, n, slots))) }
 
 func clusterScale(l *lab, n int) result {
-	const slots = 4
+	const slots = 2
 	return l.onFarm(func(f *farm) result {
-		l.campaign(designFor(n, "l1000"))
+		l.campaign(designFor(n, "l2000"))
 		f.hire(1, slots)
 		one := f.run(n, slots)
 		f.hire(3, slots)
 		four := f.run(n, 4*slots)
 		gain := ratio(one.Wall, four.Wall)
-		return result{ours: four, missed: gain < 3.5, note: fmt.Sprintf("%.2fx; one worker takes %s; 4 trials a worker, 3 s of model a trial", gain, short(one.Wall))}
+		return result{ours: four, missed: gain < 3.5, note: fmt.Sprintf("%.2fx; one worker takes %s; 2 trials a worker, 6 s of model a trial", gain, short(one.Wall))}
 	})
 }
 

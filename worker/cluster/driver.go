@@ -18,6 +18,10 @@ import (
 	"github.com/bakeoff/bakeoff/worker/gateway"
 )
 
+// DefaultLimit keeps a run within the 1,200 long polls that one Temporal frontend
+// allows by default: each trial that is under way holds one.
+const DefaultLimit = 1000
+
 // A Run is a campaign to drive.
 type Run struct {
 	Experiment *worker.Experiment
@@ -69,7 +73,9 @@ func (c *Cluster) Drive(ctx context.Context, run Run) (*Driver, error) {
 	killed := account.entry.Run != ""
 	if !killed {
 		account.entry.Run = runID(newID())
-		if err := c.store.put(ctx, account.entry.Run.key(spentKey), results.Spend{}); err != nil {
+		soon, cancel := context.WithTimeout(ctx, connectTimeout)
+		defer cancel()
+		if err := c.store.put(soon, account.entry.Run.key(spentKey), results.Spend{}); err != nil {
 			return nil, fmt.Errorf("write to the store: %w", err)
 		}
 		if err := j.write(account.entry, accountFile); err != nil {

@@ -2,11 +2,14 @@ package cluster
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -78,9 +81,14 @@ func openStore(ctx context.Context, address string) (_ *store, err error) {
 	}
 	u, _ := url.Parse(address)
 	s, query := &store{}, u.Query()
-	if folder := strings.Trim(u.Path, "/"); u.Scheme == "s3" && folder != "" { // the driver would ignore it
-		query.Set("prefix", folder+"/"+query.Get("prefix"))
-	} else if u.Scheme == "file" {
+	if u.Scheme == "s3" {
+		if folder := strings.Trim(u.Path, "/"); folder != "" { // the driver would ignore it
+			query.Set("prefix", folder+"/"+query.Get("prefix"))
+		}
+		// Otherwise the SDK prints a line for each reply that has no checksum.
+		const validation = "response_checksum_validation"
+		query.Set(validation, cmp.Or(query.Get(validation), "when_required"))
+	} else {
 		if s.dir, err = filepath.Abs(strings.TrimPrefix(u.Host, "localhost") + u.Path); err != nil {
 			return nil, err
 		}
@@ -102,8 +110,9 @@ func openStore(ctx context.Context, address string) (_ *store, err error) {
 
 // refused reports whether trying a call again is of no use.
 func refused(err error) bool {
-	code := gcerrors.Code(err)
-	return errors.Is(err, errMissing) || code == gcerrors.NotFound || code == gcerrors.PermissionDenied
+	var reply interface{ HTTPStatusCode() int }
+	return errors.Is(err, errMissing) || errors.Is(err, fs.ErrPermission) || gcerrors.Code(err) == gcerrors.NotFound ||
+		errors.As(err, &reply) && reply.HTTPStatusCode() == http.StatusForbidden
 }
 
 func (s *store) write(ctx context.Context, key string, data []byte) error {

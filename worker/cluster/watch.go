@@ -51,11 +51,15 @@ func (d *Driver) watch(ctx context.Context, members roster) int {
 func (d *Driver) size(members roster) int { return min(max(members.slots(d.Version), 1), d.Limit) }
 
 // followSpending books the reports, and tells the workers their sum. What fails
-// is tried again, and Close reports it if it lasts.
+// is tried again.
 func (d *Driver) followSpending(ctx context.Context) {
 	var told results.Spend
-	for pause(ctx, spentEvery) {
-		_ = errors.Join(d.readReports(ctx), d.account.book())
+	for failing := false; pause(ctx, spentEvery); {
+		err := errors.Join(d.readReports(ctx), d.account.book())
+		if err != nil && !failing && ctx.Err() == nil {
+			d.Notify("Cannot follow the spending, and trying again: " + err.Error())
+		}
+		failing = err != nil
 		if total := d.account.Total(); d.dispatching.Load() && total != told && d.store.put(ctx, d.id.key(spentKey), total) == nil {
 			told = total
 		}
