@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"sync"
 	"time"
@@ -160,7 +159,7 @@ func (n *node) unpack(ctx context.Context, b bundle) (err error) {
 	}
 	for _, path := range b.paths {
 		if *path, err = cache.Path(ctx, *path); err == nil && b.followed {
-			err = checkNoFileLinks(source.Real(*path))
+			err = checkNoLinksOut(*path)
 		}
 		if err != nil {
 			return err
@@ -169,13 +168,11 @@ func (n *node) unpack(ctx context.Context, b bundle) (err error) {
 	return nil
 }
 
-// checkNoFileLinks keeps a link from handing a trial one of the worker's files.
-// The driver sends the content of every link that it could follow.
-func checkNoFileLinks(dir string) error {
-	return filepath.WalkDir(dir, func(path string, e fs.DirEntry, err error) error {
-		if err == nil && e.Type() == fs.ModeSymlink && source.IsFile(path) {
-			err = fmt.Errorf("%s%s is a link to a file that was not sent", filepath.Base(dir), path[len(dir):])
-		}
-		return err
-	})
+// checkNoLinksOut keeps a link from handing a trial the worker's own files. The
+// driver sends the content of every link that it could follow.
+func checkNoLinksOut(dir string) error {
+	if links := source.LinksOut(dir); len(links) > 0 {
+		return fmt.Errorf("%s/%s is a link to something that was not sent", filepath.Base(dir), links[0])
+	}
+	return nil
 }

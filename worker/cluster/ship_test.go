@@ -79,6 +79,7 @@ env = { DB_PASSWORD = "driver-4", PLAIN = "${SEARCH}" }
 			"remote": {"url": "http://tools.example/${SEARCH}", "headers": {"Authorization": "Bearer ${SEARCH:-driver-6}", "X-Api-Key": "driver-7"}}}`,
 		"server.sh": "#!/bin/sh\n", "review/run.sh": "true\n", "review/lib/rules": "rules",
 		"skill/SKILL.md": "---\nname: s\ndescription: d\n---\n", "skill/more.md": "-> ../more.md", "more.md": "more",
+		"skill/common": "-> ../common", "common/style.md": "style",
 	})
 	must(t, err)
 	must(t, filepath.WalkDir(s.dir, func(path string, _ fs.DirEntry, err error) error {
@@ -105,6 +106,7 @@ env = { DB_PASSWORD = "driver-4", PLAIN = "${SEARCH}" }
 	review := v.Reviewer.Command.Args[1]
 	for path, want := range map[string]string{
 		v.MCP[0].Command.Args[0]: "#!/bin/sh\n", v.Skills[0].Dir + "/more.md": "more", filepath.Dir(review) + "/lib/rules": "rules",
+		v.Skills[0].Dir + "/common/style.md": "style",
 	} {
 		if got, err := os.ReadFile(path); string(got) != want {
 			t.Errorf("%s holds %q (%v), want %q", path, got, err, want)
@@ -128,15 +130,20 @@ func TestCredentialThatCannotBeWithheldIsRefused(t *testing.T) {
 	}
 }
 
-func TestSkillCannotLinkToAWorkersFile(t *testing.T) {
-	own := filepath.Join(t.TempDir(), "own")
-	_, s, digest, err := send(t, map[string]string{
-		"c.toml":         head + "[[matrix.skills]]\nlabel = 's'\nskills_dirs = ['skill']\n",
-		"skill/SKILL.md": "---\nname: s\ndescription: d\n---\n", "skill/more.md": "-> " + own,
-	})
-	must(t, errors.Join(err, os.WriteFile(own, nil, 0o600)))
-	_, err = sessionOn(t, s, Policy{Endpoints: []string{"http://models.example"}}).variant(t.Context(), digest)
-	if err == nil || !strings.Contains(err.Error(), "skill/more.md is a link") {
-		t.Errorf("got %v", err)
+func TestSkillCannotLinkToAWorkersFiles(t *testing.T) {
+	for _, appear := range []func(string) error{
+		func(path string) error { return os.WriteFile(path, nil, 0o600) },
+		func(path string) error { return os.Mkdir(path, 0o700) },
+	} {
+		own := filepath.Join(t.TempDir(), "own")
+		_, s, digest, err := send(t, map[string]string{
+			"c.toml":         head + "[[matrix.skills]]\nlabel = 's'\nskills_dirs = ['skill']\n",
+			"skill/SKILL.md": "---\nname: s\ndescription: d\n---\n", "skill/more": "-> " + own,
+		})
+		must(t, errors.Join(err, appear(own)))
+		_, err = sessionOn(t, s, Policy{Endpoints: []string{"http://models.example"}}).variant(t.Context(), digest)
+		if err == nil || !strings.Contains(err.Error(), "skill/more is a link") {
+			t.Errorf("got %v", err)
+		}
 	}
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/bakeoff/bakeoff/campaign/source"
 	"github.com/bakeoff/bakeoff/worker/sandbox/view"
 	"github.com/bakeoff/bakeoff/worker/workspace"
 )
@@ -39,7 +40,8 @@ type root struct{ path, resolved string }
 
 // Options say how to pack.
 type Options struct {
-	// Follow packs the content of a link to a file. Otherwise links stay links.
+	// Follow packs the content of a link to a file, or to a folder apart from the
+	// first path. Otherwise links stay links.
 	Follow bool
 	// Digested, if set, makes a file that was edited since a workspace.ErrEdited.
 	Digested time.Time
@@ -52,6 +54,12 @@ func New(paths []string, o Options) (*Parcel, error) {
 	for _, path := range paths {
 		if err := p.add(path); err != nil {
 			return nil, err
+		}
+	}
+	if o.Follow {
+		for _, link := range source.LinksOut(paths[0]) {
+			link = filepath.Join(paths[0], link)
+			p.roots = append(p.roots, root{link, source.Real(link)})
 		}
 	}
 	p.base = filepath.Dir(p.roots[0].path)
@@ -112,7 +120,7 @@ func (p *Parcel) archive(w io.Writer) (digest string, err error) {
 	for _, r := range p.roots {
 		err := filepath.WalkDir(r.resolved, func(path string, e fs.DirEntry, err error) error {
 			place := r.path + path[len(r.resolved):]
-			if err != nil || packed[place] {
+			if err != nil || packed[place] || e.Type() == fs.ModeSymlink && p.isRoot(place) {
 				return err
 			}
 			packed[place] = true
@@ -124,6 +132,10 @@ func (p *Parcel) archive(w io.Writer) (digest string, err error) {
 	}
 	err = archive.Close()
 	return hex.EncodeToString(hash.Sum(nil)), err
+}
+
+func (p *Parcel) isRoot(place string) bool {
+	return slices.ContainsFunc(p.roots, func(r root) bool { return r.path == place })
 }
 
 func (p *Parcel) entry(archive *tar.Writer, path, place string, e fs.DirEntry) error {
