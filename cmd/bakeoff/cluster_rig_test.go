@@ -144,7 +144,10 @@ func (r *rig) spawn(dir string, env []string, args ...string) *process {
 	p.Env = slices.Concat([]string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + r.dir + "/tmp"}, clustertest.S3Env(), env)
 	r.check(p.Start())
 	r.t.Cleanup(func() {
-		if p.kill(); r.t.Failed() {
+		if p.kill(); strings.Contains(p.said(), "DATA RACE") { // a killed process has no exit code to say so
+			r.t.Fail()
+		}
+		if r.t.Failed() {
 			r.t.Logf("%v said:\n%s", args, p.said())
 		}
 	})
