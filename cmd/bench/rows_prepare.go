@@ -23,10 +23,10 @@ func prepareRows() []row {
 		onCampaign("dry-run", func(l *lab, tasks int) command {
 			return l.bakeoff("run", "campaign.toml", "--dry-run").saying("Total trials: ", 50*tasks)
 		}),
-		onCampaign("profile", func(l *lab, tasks int) command { return l.bakeoff("profile", "campaign.toml").saying("m009") }),
+		onCampaign("profile", func(l *lab, _ int) command { return l.bakeoff("profile", "campaign.toml").saying("m009") }),
 		onCampaign("inspect", func(l *lab, _ int) command { return l.bakeoff("inspect", "campaign.toml").saying("read_file") }),
 		{name: "check", size: 50, unit: "tasks", run: checkTasks},
-		onCampaign("metric-suggest", func(l *lab, tasks int) command {
+		onCampaign("metric-suggest", func(l *lab, _ int) command {
 			l.write("report.schema.json", `{"type": "object"}`)
 			return l.bakeoff("metric", "suggest", "campaign.toml").saying("report.schema.json")
 		}),
