@@ -3,6 +3,7 @@ package results
 import (
 	"bufio"
 	"cmp"
+	"encoding/binary"
 	"encoding/gob"
 	"io"
 	"os"
@@ -22,6 +23,9 @@ const (
 	minUnindexed = 500
 	// shardSize bounds the memory that reading or writing the index takes.
 	shardSize = 1024
+	// indexParts is how many gob streams the index has, to be read in parallel.
+	// The file ends with the offsets that bound them.
+	indexParts = 4
 )
 
 type shard struct {
@@ -45,12 +49,25 @@ func readIndex(dir string, folders []folder) {
 		return
 	}
 	defer f.Close()
-	dec := gob.NewDecoder(bufio.NewReaderSize(f, 64<<10))
+	var bounds [indexParts + 1]int64
+	_, err = f.Seek(-int64(binary.Size(bounds)), io.SeekEnd)
+	if err != nil || binary.Read(f, binary.LittleEndian, &bounds) != nil || bounds[0] != 0 || !slices.IsSorted(bounds[:]) {
+		return
+	}
+	inParallel(indexParts, func(next func() (int, bool)) {
+		names := interner{}
+		for i, ok := next(); ok; i, ok = next() {
+			readPart(io.NewSectionReader(f, bounds[i], bounds[i+1]-bounds[i]), folders, names)
+		}
+	})
+}
+
+func readPart(r io.Reader, folders []folder, names interner) {
+	dec := gob.NewDecoder(bufio.NewReaderSize(r, 64<<10))
 	var version string
 	if dec.Decode(&version) != nil || version != indexVersion {
 		return
 	}
-	names := interner{}
 	for s := (shard{}); dec.Decode(&s) == nil; s.Entries = s.Entries[:0] {
 		if i, ok := slices.BinarySearchFunc(folders, s.Folder, func(f folder, name string) int { return cmp.Compare(f.name, name) }); ok {
 			folders[i].adopt(s.Entries, names)
@@ -60,6 +77,8 @@ func readIndex(dir string, folders []folder) {
 }
 
 func (f *folder) adopt(entries []indexEntry, names interner) {
+	f.adopting.Lock() // only a damaged index has one folder in two parts
+	defer f.adopting.Unlock()
 	for i := range entries {
 		e := &entries[i]
 		j, ok := slices.BinarySearchFunc(f.files, e.Name, func(f file, name string) int { return cmp.Compare(f.name, name) })
@@ -85,24 +104,47 @@ func writeIndex(dir string, folders []folder) {
 		}
 	}
 	_ = WriteStream(filepath.Join(dir, indexFile), func(w io.Writer) error {
-		enc := gob.NewEncoder(w)
-		if err := enc.Encode(indexVersion); err != nil {
-			return err
+		var bounds [indexParts + 1]int64
+		counted := &counter{Writer: w}
+		for i := range indexParts {
+			if err := writePart(counted, folders[len(folders)*i/indexParts:len(folders)*(i+1)/indexParts]); err != nil {
+				return err
+			}
+			bounds[i+1] = counted.written
 		}
-		var s shard
-		for _, f := range folders {
-			for start := 0; start < len(f.files); start += shardSize {
-				s = shard{f.name, s.Entries[:0]}
-				for j := start; j < min(start+shardSize, len(f.files)); j++ {
-					if file, row := &f.files[j], &f.rows[j]; file.loaded {
-						s.Entries = append(s.Entries, indexEntry{file.name, file.stamp, file.ran, *row, row.Verified != nil, row.Usage != nil})
-					}
-				}
-				if err := enc.Encode(&s); err != nil {
-					return err
+		return binary.Write(w, binary.LittleEndian, bounds)
+	})
+}
+
+func writePart(w io.Writer, folders []folder) error {
+	enc := gob.NewEncoder(w)
+	if err := enc.Encode(indexVersion); err != nil {
+		return err
+	}
+	var s shard
+	for _, f := range folders {
+		for start := 0; start < len(f.files); start += shardSize {
+			s = shard{f.name, s.Entries[:0]}
+			for j := start; j < min(start+shardSize, len(f.files)); j++ {
+				if file, row := &f.files[j], &f.rows[j]; file.loaded {
+					s.Entries = append(s.Entries, indexEntry{file.name, file.stamp, file.ran, *row, row.Verified != nil, row.Usage != nil})
 				}
 			}
+			if err := enc.Encode(&s); err != nil {
+				return err
+			}
 		}
-		return nil
-	})
+	}
+	return nil
+}
+
+type counter struct {
+	io.Writer
+	written int64
+}
+
+func (c *counter) Write(p []byte) (int, error) {
+	n, err := c.Writer.Write(p)
+	c.written += int64(n)
+	return n, err
 }

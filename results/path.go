@@ -42,12 +42,15 @@ func (k Key) stem() string {
 // FileName turns any name into one safe path element. Ordinary names are
 // unchanged, and different names stay different.
 func FileName(name string) string {
-	var b strings.Builder
-	b.Grow(len(name))
 	reserved := IsSummaryFile(name)
+	unusual := func(c rune) bool { return c < ' ' || c == 0x7f || c == '/' || c == '\\' || c == '%' }
+	if name != "" && name[0] != '.' && len(name) <= maxName && !reserved && !strings.ContainsFunc(name, unusual) {
+		return name
+	}
+	var b strings.Builder
 	for i := range len(name) {
 		c := name[i]
-		if c < ' ' || c == 0x7f || c == '/' || c == '\\' || c == '%' || c == '.' && (i == 0 || reserved) {
+		if unusual(rune(c)) || c == '.' && (i == 0 || reserved) {
 			fmt.Fprintf(&b, "%%%02X", c)
 		} else {
 			b.WriteByte(c)

@@ -24,6 +24,8 @@ type folder struct {
 	// rows holds the row of each file that is loaded.
 	rows []Row
 	err  error
+	// adopting is held while rows are taken from the index.
+	adopting *sync.Mutex
 }
 
 type file struct {
@@ -81,7 +83,7 @@ func scan(dir string) ([]folder, []Row, error) {
 	rows := make([]Row, total)
 	for i, rest := 0, rows; i < len(folders); i++ {
 		n := len(folders[i].files)
-		folders[i].rows, rest = rest[:n], rest[n:]
+		folders[i].rows, folders[i].adopting, rest = rest[:n], new(sync.Mutex), rest[n:]
 	}
 	readIndex(dir, folders)
 	if decodeMissing(dir, folders) >= minUnindexed {
