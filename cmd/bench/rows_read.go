@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"slices"
 	"time"
 )
@@ -56,12 +57,18 @@ func (l *lab) analysis(program string, s store, n int) command {
 
 func analyzeFirst(l *lab, n int) result {
 	ours, peer := l.stored(l.Bakeoff, designFor(n, "")), l.stored(l.Calibra, designFor(n, ""))
-	c := l.analysis(l.Bakeoff, ours, n)
-	c.before = func() {
-		l.remover(ours.summary())()
-		l.remover(ours.dir + "/.bakeoff/index")()
+	first := func(s store) usage {
+		c := l.bakeoff("analyze", s.dir, "--output", "out")
+		return l.time(c.between(func() {
+			l.remover("out")()
+			l.remover(s.dir + "/.bakeoff/index")()
+		}, l.summarizes("out/summary.json", n)))
 	}
-	return result{floor: l.readFloor(ours.dir), ours: l.time(c), peer: l.time(l.analysis(l.Calibra, peer, n))}
+	r := result{floor: l.readFloor(ours.dir), ours: first(ours), peer: l.time(l.analysis(l.Calibra, peer, n))}
+	if r.note = fmt.Sprintf("%.1f KB a trial", float64(l.size(ours.trial(0)))/1000); l.Calibra != "" {
+		r.note += fmt.Sprintf("; %s on the peer's files of %.1f KB", short(first(peer).Wall), float64(l.size(peer.trial(0)))/1000)
+	}
+	return r
 }
 
 func analyzeAgain(l *lab, n int) result {
