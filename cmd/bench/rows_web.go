@@ -19,7 +19,7 @@ func webRows() []row {
 		page("page-home", "/", "bench"),
 		page("page-campaign", campaign, "m009"),
 		page("page-tasks", campaign+"/tasks", taskName(0)),
-		page("page-task", campaign+"/task/"+taskName(0), "m000"),
+		page("page-task", campaign+"/task/"+taskName(0), "m009"),
 		page("page-variant", campaign+"/variant/"+variantLabel(0), taskName(0)),
 		page("page-trial", campaign+"/trial/"+taskName(0)+"/"+variantLabel(0)+"/0", "read_file"),
 		page("page-compare", "/compare?a=bench&b=bench", "m009"),
