@@ -11,6 +11,7 @@ import (
 	"github.com/bakeoff/bakeoff/tasks"
 	"github.com/bakeoff/bakeoff/worker/agent"
 	"github.com/bakeoff/bakeoff/worker/grade"
+	"github.com/bakeoff/bakeoff/worker/workspace"
 )
 
 // needsWorkspace reports whether a stored attempt owes a grade that only its
@@ -36,15 +37,9 @@ func (j *Job) CanRegrade(r *results.Record) bool {
 func (r *Runner) regrade(ctx context.Context, job *Job, keep Keeper) error {
 	a := &attempt{runner: r, job: job, trial: job.Stored.Trial, detail: job.Stored.Detail, cause: storedCause(job.Stored.Trial)}
 	a.trial.Calibra.ConfigHash = job.Digest
-	if a.detail.NotKept == "" {
-		var err error
-		if a.stage, err = r.newStage(ctx, job, &agent.Program{}); err == nil {
-			err = a.workspace.Restore(a.detail.Changes)
-		}
-		if err != nil {
-			// The stored trial stays as it is, for the next try.
-			return errors.Join(fmt.Errorf("regrade %s of %s: %w", job.Task.Name, job.Variant.Label, err), a.close(""))
-		}
+	if err := a.rebuild(ctx); err != nil {
+		// The stored trial stays as it is, for the next try.
+		return errors.Join(fmt.Errorf("regrade %s of %s: %w", job.Task.Name, job.Variant.Label, err), a.close(""))
 	}
 	a.grade(ctx)
 	err := ctx.Err()
@@ -52,6 +47,22 @@ func (r *Runner) regrade(ctx context.Context, job *Job, keep Keeper) error {
 		err = keep.Put(a.trial, a.detail)
 	}
 	return errors.Join(err, a.close(r.KeepIn))
+}
+
+// rebuild gives a stored attempt its workspace, if that was kept. Only trouble
+// that would stop the other trials too is an error.
+func (a *attempt) rebuild(ctx context.Context) (err error) {
+	if a.detail.NotKept != "" {
+		return nil
+	}
+	if a.stage, err = a.runner.newStage(ctx, a.job, &agent.Program{}); err != nil {
+		return err
+	}
+	if err = a.workspace.Restore(a.detail.Changes); !errors.Is(err, workspace.ErrMisfit) {
+		return err
+	}
+	a.detail.NotKept, err, a.stage = err.Error(), a.close(""), nil
+	return err
 }
 
 // storedCause recovers what cut a fair attempt's agent short, if anything did.

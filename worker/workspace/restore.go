@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"slices"
@@ -11,6 +12,9 @@ import (
 	"github.com/bakeoff/bakeoff/results"
 )
 
+// ErrMisfit says that stored changes cannot be applied, on any later try either.
+var ErrMisfit = errors.New("its stored changes do not fit the task's files")
+
 // Restore applies what Changes returned to a workspace filled from the same
 // source. No path can lead outside it.
 func (w *Workspace) Restore(changes []results.Change) error {
@@ -19,6 +23,17 @@ func (w *Workspace) Restore(changes []results.Change) error {
 		return err
 	}
 	defer root.Close()
+	err = w.apply(root, changes)
+	if errno, _ := errors.AsType[syscall.Errno](err); err == nil || slices.Contains(shortages, errno) {
+		return err
+	}
+	return fmt.Errorf("%w: %w", ErrMisfit, err)
+}
+
+// shortages are the errors that say more of the machine than of the changes.
+var shortages = []syscall.Errno{syscall.ENOSPC, syscall.EDQUOT, syscall.EIO, syscall.EROFS, syscall.EMFILE, syscall.ENFILE, syscall.ENOMEM}
+
+func (w *Workspace) apply(root *os.Root, changes []results.Change) error {
 	// Clear first, while every folder on a path is still the original one.
 	for _, c := range slices.Backward(changes) {
 		if before, existed := w.start[c.Path]; existed && (!before.mode.IsDir() || !c.Mode.IsDir()) {
