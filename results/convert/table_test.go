@@ -120,6 +120,17 @@ func TestParquetFooterThatClaimsTwoBillionColumns(t *testing.T) {
 	expectError(t, err, "not a Parquet file")
 }
 
+func TestParquetPageThatClaimsTwoGigabytes(t *testing.T) {
+	var file strings.Builder
+	if err := WriteTable(&file, load(t, "t.csv", "variant,task,passed\na,t,1\n"), Parquet); err != nil {
+		t.Fatal(err)
+	}
+	// A dictionary page, with its two sizes, over the start of the first column.
+	const header = "PAR1\x15\x04\x15\xfe\xff\xff\xff\x0f\x15\x02\x00"
+	_, err := Load(t.Context(), write(t, t.TempDir(), "t.parquet", header+file.String()[len(header):]))
+	expectError(t, err, "unpacks to more than 256 MiB")
+}
+
 // roundTrip exports a campaign as a table and requires the same trials back.
 func roundTrip(t *testing.T, c *results.Campaign, format string) *results.Campaign {
 	t.Helper()

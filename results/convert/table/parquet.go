@@ -1,19 +1,16 @@
 package table
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"math"
 	"math/big"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/bakeoff/bakeoff/results"
@@ -139,38 +136,6 @@ func ReadParquet(file string, in record.File, o record.Options, sink record.Sink
 			return fmt.Errorf("not a sound Parquet file: %w", err)
 		}
 	}
-}
-
-// openParquet refuses a file whose own account of its size is past belief.
-func openParquet(in io.ReaderAt, size int64) (*parquet.File, error) {
-	const maxChunk = 8 * record.MaxPiece
-	if !soundFooter(in, size) {
-		return nil, errors.New("not a Parquet file, or one that was cut short")
-	}
-	f, err := parquet.OpenFile(in, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
-	if err != nil {
-		return nil, fmt.Errorf("not a sound Parquet file: %w", err)
-	}
-	for _, group := range f.Metadata().RowGroups {
-		if slices.ContainsFunc(group.Columns, func(c format.ColumnChunk) bool { return c.MetaData.TotalUncompressedSize > maxChunk }) {
-			return nil, record.Limitf("a column of one row group unpacks to more than %d MiB", maxChunk>>20)
-		}
-	}
-	return f, nil
-}
-
-// soundFooter walks the footer without keeping any of it, since the library
-// makes room for each list at whatever length the list claims.
-func soundFooter(in io.ReaderAt, size int64) bool {
-	var tail [8]byte
-	_, err := in.ReadAt(tail[:], size-8)
-	length := int64(binary.LittleEndian.Uint32(tail[:]))
-	if err != nil || length > min(size, record.MaxPiece) {
-		return false
-	}
-	footer := make([]byte, length)
-	_, err = in.ReadAt(footer, size-8-length)
-	return err == nil && thrift.Unmarshal(new(thrift.CompactProtocol), footer, &struct{}{}) == nil
 }
 
 // scaleOf returns the number of decimal places that a column's integers stand for.
