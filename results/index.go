@@ -17,7 +17,7 @@ import (
 
 const (
 	// indexVersion changes with the meaning or the fields of a Row.
-	indexVersion = "bakeoff index 1"
+	indexVersion = "bakeoff index 2"
 	// minUnindexed is how many files must be decoded before the index is
 	// worth writing.
 	minUnindexed = 500

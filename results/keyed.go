@@ -37,7 +37,11 @@ func (t Tools) MarshalJSON() ([]byte, error) {
 		}
 		name, _ := json.Marshal(&t[i].Name) // a string always encodes
 		data = strconv.AppendInt(append(append(data, name...), `:{"succeeded":`...), int64(t[i].Succeeded), 10)
-		data = append(strconv.AppendInt(append(data, `,"failed":`...), int64(t[i].Failed), 10), '}')
+		data = strconv.AppendInt(append(data, `,"failed":`...), int64(t[i].Failed), 10)
+		if t[i].Unknown > 0 {
+			data = strconv.AppendInt(append(data, `,"unknown":`...), int64(t[i].Unknown), 10)
+		}
+		data = append(data, '}')
 	}
 	return append(data, '}'), nil
 }

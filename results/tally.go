@@ -7,11 +7,11 @@ import (
 )
 
 // Tally totals a complete timeline. A time is unknown if any of its events has
-// no duration.
+// no duration, and so are the tools' failures if any call has no outcome.
 func Tally(timeline []Event) *Stats {
 	s := &Stats{Tools: map[string]ToolCount{}, SkillsUsed: []string{}, LLMTimeS: Of(0), ToolTimeS: Of(0)}
 	counts := map[string]int{}
-	turns, failed := 0, 0
+	turns, tools := 0, ToolCount{}
 	for _, e := range timeline {
 		counts[e.Type]++
 		turns = max(turns, e.Turn)
@@ -20,25 +20,32 @@ func Tally(timeline []Event) *Stats {
 			s.LLMTimeS = s.LLMTimeS.Add(e.DurationS)
 		case EventToolCall:
 			s.ToolTimeS = s.ToolTimeS.Add(e.DurationS)
-			use := s.Tools[e.Name]
-			if e.Succeeded != nil && !*e.Succeeded {
-				use.Failed++
-				failed++
-			} else {
-				use.Succeeded++
-			}
-			s.Tools[e.Name] = use
+			call := toolCall(e.Succeeded)
+			s.Tools[e.Name], tools = s.Tools[e.Name].Add(call), tools.Add(call)
 			if e.Skill != "" && !slices.Contains(s.SkillsUsed, e.Skill) {
 				s.SkillsUsed = append(s.SkillsUsed, e.Skill)
 			}
 		}
 	}
 	s.Turns, s.LLMCalls = Of(turns), Of(counts[EventLLMCall])
-	s.ToolCalls, s.ToolFailures, s.ToolSuccesses = Of(counts[EventToolCall]), Of(failed), Of(counts[EventToolCall]-failed)
+	if s.ToolCalls, s.ToolFailures = Of(tools.Calls()), tools.Failures(); s.ToolFailures.Known {
+		s.ToolSuccesses = Of(tools.Succeeded)
+	}
 	s.Compactions, s.Guardrails = Of(counts[EventCompaction]), Of(counts[EventGuardrail])
 	s.ReviewRounds = Of(counts[EventReview])
 	s.LLMTimeS, s.ToolTimeS = s.LLMTimeS.Round(6), s.ToolTimeS.Round(6)
 	return s
+}
+
+func toolCall(succeeded *bool) ToolCount {
+	switch {
+	case succeeded == nil:
+		return ToolCount{Unknown: 1}
+	case *succeeded:
+		return ToolCount{Succeeded: 1}
+	default:
+		return ToolCount{Failed: 1}
+	}
 }
 
 // Bill returns the usage and cost of a timeline's model calls, each priced by

@@ -69,6 +69,25 @@ type Stats struct {
 type ToolCount struct {
 	Succeeded int `json:"succeeded"`
 	Failed    int `json:"failed"`
+	// Unknown counts the calls of which nothing says how they ended.
+	Unknown int `json:"unknown,omitempty"`
+}
+
+// Add returns the sum of two counts.
+func (c ToolCount) Add(other ToolCount) ToolCount {
+	return ToolCount{c.Succeeded + other.Succeeded, c.Failed + other.Failed, c.Unknown + other.Unknown}
+}
+
+// Calls returns the number of calls, however they ended.
+func (c ToolCount) Calls() int { return c.Succeeded + c.Failed + c.Unknown }
+
+// Failures returns the number of failed calls, which is known only if the
+// ending of every call is.
+func (c ToolCount) Failures() Num {
+	if c.Unknown > 0 {
+		return Num{}
+	}
+	return Of(c.Failed)
 }
 
 // Identity is Calibra's block: which trial this is, and its verdict.

@@ -39,9 +39,9 @@ func (d *Document) Trial(t *results.Trial, status results.Status) {
 	)
 	d.trialFigures(t, &row, extra)
 
-	tools := NewTable("Tool", ">Succeeded", ">Failed")
+	tools := NewTable("Tool", ">Calls", ">Failed")
 	for _, use := range row.Tools {
-		tools.Row(use.Name, strconv.Itoa(use.Succeeded), strconv.Itoa(use.Failed))
+		tools.Row(use.Name, strconv.Itoa(use.Calls()), Fixed(use.Failures(), 0))
 	}
 	d.Section("Tool usage", tools)
 	scores := NewTable("Metric", ">Value")

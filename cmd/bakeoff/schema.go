@@ -62,7 +62,7 @@ func customSchemas() map[reflect.Type]*jsonschema.Schema {
 	keyed := func(values *jsonschema.Schema) *jsonschema.Schema {
 		return &jsonschema.Schema{Type: "object", AdditionalProperties: values}
 	}
-	toolCount, _ := jsonschema.For[results.ToolCount](nil) // two integers cannot fail
+	toolCount, _ := jsonschema.For[results.ToolCount](nil) // integers cannot fail
 	custom := map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[results.Num]():     number,
 		reflect.TypeFor[json.RawMessage](): {},

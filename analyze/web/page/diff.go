@@ -198,7 +198,7 @@ func toolChangesCard(a, b *Side) card {
 		row := []markup.Cell{toolCell(name)}
 		for _, side := range sides {
 			n := side.Tools[name]
-			text := words.Count(n.Succeeded+n.Failed, "call")
+			text := words.Count(n.Calls(), "call")
 			if len(side.Tools) == 0 && side.ToolCalls != results.Of(0) {
 				text = render.Unknown
 			} else if n.Failed > 0 {

@@ -133,19 +133,18 @@ func toolsCard(trials []*analyze.Trial) card {
 	byName := map[string]results.ToolUse{}
 	for _, t := range trials {
 		for _, use := range t.Tools {
-			sum := byName[use.Name].ToolCount
-			use.Succeeded, use.Failed = use.Succeeded+sum.Succeeded, use.Failed+sum.Failed
+			use.ToolCount = use.Add(byName[use.Name].ToolCount)
 			byName[use.Name] = use
 		}
 	}
-	calls := func(u results.ToolUse) int { return u.Succeeded + u.Failed }
 	uses, more := firstOf(slices.SortedFunc(maps.Values(byName), func(a, b results.ToolUse) int {
-		return cmp.Or(calls(b)-calls(a), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(b.Calls()-a.Calls(), cmp.Compare(a.Name, b.Name))
 	}), "tool")
 	t := markup.NewTable("Tool", ">Calls", ">Failed", "")
 	for _, u := range uses {
-		bar := markup.Bar(calls(uses[0]), markup.Part{Class: "passed", Size: u.Succeeded}, markup.Part{Class: "failed", Size: u.Failed})
-		t.Row(toolCell(u.Name), markup.Plain(count(calls(u))), markup.Plain(count(u.Failed)), markup.Cell{HTML: bar, Class: "share"})
+		bar := markup.Bar(uses[0].Calls(), markup.Part{Class: "passed", Size: u.Succeeded}, markup.Part{Class: "failed", Size: u.Failed},
+			markup.Part{Class: "ungraded", Size: u.Unknown})
+		t.Row(toolCell(u.Name), markup.Plain(count(u.Calls())), markup.Plain(whole(u.Failures())), markup.Cell{HTML: bar, Class: "share"})
 	}
 	return card{ID: "tools", Title: "Use per tool", Body: t.HTML(), Note: more}
 }

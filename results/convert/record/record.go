@@ -123,11 +123,6 @@ func (r *Record) Tally() {
 	if s.LLMCalls.Value == 0 {
 		s.Turns, s.LLMCalls, s.LLMTimeS = results.Num{}, results.Num{}, results.Num{}
 	}
-	for _, e := range r.Timeline {
-		if e.Type == results.EventToolCall && e.Succeeded == nil {
-			s.ToolSuccesses, s.ToolFailures = results.Num{}, results.Num{}
-		}
-	}
 	r.Stats = s
 }
 
