@@ -145,6 +145,9 @@ func TestRealAgents(t *testing.T) {
 		t.Run(a.name, func(t *testing.T) {
 			t.Parallel()
 			variables := map[string]string{"AGENT": a.table, "PROVIDER": a.provider, "VERSION": a.version, "MCP": "", "MCP_TOOLS": "0", "STEP": "RUN true"}
+			if variables["FAILED_TOOLS"] = "0"; a.provider == "openai" || a.provider == "generic" {
+				variables["FAILED_TOOLS"] = "null" // their protocols do not say
+			}
 			if a.mcpTool != "" {
 				variables["MCP"], variables["MCP_TOOLS"], variables["STEP"] = "mcp.json", "15", fmt.Sprintf("CALL %s {}", a.mcpTool)
 			}
