@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -39,9 +41,6 @@ func (o *options) try(ctx context.Context, root string, r row, n int) (_ result,
 	}()
 	l := &lab{options: o, ctx: ctx, dir: filepath.Join(root, fmt.Sprint(r.name, "-", n)), shared: filepath.Join(root, "shared")}
 	check(os.MkdirAll(l.path("home"), 0o777))
-	if !o.Keep {
-		defer os.RemoveAll(l.dir) //nolint:errcheck // it is a temporary folder
-	}
 	l.model = must(simmodel.Start(simmodel.Config{}))
 	defer l.model.Close()
 	return r.run(l, n), nil
@@ -94,8 +93,16 @@ func (l *lab) json(name, path string) gjson.Result { return gjson.Get(l.read(nam
 
 func (l *lab) glob(pattern string) []string { return must(filepath.Glob(l.path(pattern))) }
 
-// remover returns a function that removes a file or a folder.
-func (l *lab) remover(name string) func() { return func() { check(os.RemoveAll(l.path(name))) } }
+// remover returns a function that moves a file or a folder out of the way.
+// Nothing is deleted until the benchmark ends, since some file systems are slow
+// to make files for a minute after many were deleted.
+func (l *lab) remover(name string) func() {
+	return func() {
+		if err := os.Rename(l.path(name), l.path("old-"+rand.Text())); !errors.Is(err, fs.ErrNotExist) {
+			check(err)
+		}
+	}
+}
 
 // size returns the bytes in a file, or in all the files under a folder.
 func (l *lab) size(name string) (total int64) {
