@@ -17,7 +17,7 @@ import (
 
 const (
 	// indexVersion changes with the meaning or the fields of a Row.
-	indexVersion = "bakeoff index 2"
+	indexVersion = "bakeoff index 3"
 	// minUnindexed is how many files must be decoded before the index is
 	// worth writing.
 	minUnindexed = 500
@@ -28,18 +28,18 @@ const (
 	indexParts = 4
 )
 
+// A shard holds some of a folder's files, in the order of their names.
 type shard struct {
 	Folder  string
-	Entries []indexEntry
+	Names   []string
+	Columns *columns
 }
 
-type indexEntry struct {
-	Name  string
-	Stamp stamp
-	Ran   int64
-	Row   Row
-	// gob drops a pointer to a zero value, so these say what was there.
-	HasVerdict, HasUsage bool
+// entry moves what the index knows of one file.
+func (c *columns) entry(s *stamp, ran *int64, r *Row) {
+	integers(c, &s.Size, &s.Changed, ran)
+	integers(c, &s.Inode)
+	c.row(r)
 }
 
 // readIndex loads the files whose stamps the index knows.
@@ -55,44 +55,45 @@ func readIndex(dir string, folders []folder) {
 		return
 	}
 	inParallel(indexParts, func(next func() (int, bool)) {
-		names := interner{}
 		for i, ok := next(); ok; i, ok = next() {
-			readPart(io.NewSectionReader(f, bounds[i], bounds[i+1]-bounds[i]), folders, names)
+			readPart(io.NewSectionReader(f, bounds[i], bounds[i+1]-bounds[i]), folders)
 		}
 	})
 }
 
-func readPart(r io.Reader, folders []folder, names interner) {
+func readPart(r io.Reader, folders []folder) {
 	dec := gob.NewDecoder(bufio.NewReaderSize(r, 64<<10))
 	var version string
 	if dec.Decode(&version) != nil || version != indexVersion {
 		return
 	}
-	for s := (shard{}); dec.Decode(&s) == nil; s.Entries = s.Entries[:0] {
+	for s := (shard{Columns: &columns{}}); dec.Decode(&s) == nil; {
 		if i, ok := slices.BinarySearchFunc(folders, s.Folder, func(f folder, name string) int { return cmp.Compare(f.name, name) }); ok {
-			folders[i].adopt(s.Entries, names)
+			folders[i].adopt(s.Names, s.Columns)
 		}
-		clear(s.Entries) // gob leaves alone what the stream omits
+		// The lists are used again, and gob leaves alone what the stream omits.
+		c := s.Columns
+		s = shard{Names: s.Names[:0], Columns: &columns{Words: c.Words[:0], Ints: c.Ints[:0], Figures: c.Figures[:0]}}
 	}
 }
 
-func (f *folder) adopt(entries []indexEntry, names interner) {
+func (f *folder) adopt(names []string, c *columns) {
 	f.adopting.Lock() // only a damaged index has one folder in two parts
 	defer f.adopting.Unlock()
-	for i := range entries {
-		e := &entries[i]
-		j, ok := slices.BinarySearchFunc(f.files, e.Name, func(f file, name string) int { return cmp.Compare(f.name, name) })
-		if !ok || f.files[j].stamp != e.Stamp || f.files[j].err != nil {
-			continue
+	j := 0
+	for _, name := range names {
+		var known file
+		var row Row
+		if c.entry(&known.stamp, &known.ran, &row); c.damaged {
+			return
 		}
-		if e.HasVerdict && e.Row.Verified == nil {
-			e.Row.Verified = new(false)
+		if j >= len(f.files) || f.files[j].name != name {
+			j, _ = slices.BinarySearchFunc(f.files, name, func(f file, name string) int { return cmp.Compare(f.name, name) })
 		}
-		if e.HasUsage && e.Row.Usage == nil {
-			e.Row.Usage = &Usage{}
+		if j < len(f.files) && f.files[j].name == name && f.files[j].stamp == known.stamp && f.files[j].err == nil {
+			f.rows[j], f.files[j].ran, f.files[j].loaded = row, known.ran, true
 		}
-		e.Row.intern(names)
-		f.rows[j], f.files[j].ran, f.files[j].loaded = e.Row, e.Ran, true
+		j++
 	}
 }
 
@@ -121,13 +122,13 @@ func writePart(w io.Writer, folders []folder) error {
 	if err := enc.Encode(indexVersion); err != nil {
 		return err
 	}
-	var s shard
 	for _, f := range folders {
 		for start := 0; start < len(f.files); start += shardSize {
-			s = shard{f.name, s.Entries[:0]}
+			s := shard{Folder: f.name, Columns: newColumns()}
 			for j := start; j < min(start+shardSize, len(f.files)); j++ {
-				if file, row := &f.files[j], &f.rows[j]; file.loaded {
-					s.Entries = append(s.Entries, indexEntry{file.name, file.stamp, file.ran, *row, row.Verified != nil, row.Usage != nil})
+				if file := &f.files[j]; file.loaded {
+					s.Names = append(s.Names, file.name)
+					s.Columns.entry(&file.stamp, &file.ran, &f.rows[j])
 				}
 			}
 			if err := enc.Encode(&s); err != nil {

@@ -103,18 +103,18 @@ func (c *Campaign) gather(folders []folder, rows []Row) (packed []Row, newest Ro
 			problem(f.name, f.err)
 		}
 		for j := range f.files {
-			file, row, path := &f.files[j], &f.rows[j], f.name+"/"+f.files[j].name
+			file, row := &f.files[j], &f.rows[j]
 			if file.err != nil {
-				problem(path, file.err)
+				problem(f.name+"/"+file.name, file.err)
 				continue
 			}
 			if file.ran > latest {
 				latest, newest = file.ran, *row
 			}
-			if path == row.stem()+".json" {
+			if row.isFile(f.name, file.name) {
 				packed = append(packed, *row)
 			} else {
-				strays = append(strays, stray{path, *row})
+				strays = append(strays, stray{f.name + "/" + file.name, *row})
 			}
 		}
 	}
@@ -152,11 +152,19 @@ func (p *Plan) positions() (variants, tasks map[string]int) {
 // matcher returns the test of whether a row answers the plan.
 func (p *Plan) matcher() func(*Row) bool {
 	variants, tasks := p.positions()
+	// The repeats of a cell come in a row, so its fingerprint is worked out once.
+	var cell Key
+	var want Fingerprint
+	var planned bool
 	return func(r *Row) bool {
-		v, knownVariant := variants[r.Variant]
-		t, knownTask := tasks[r.Task]
-		return knownVariant && knownTask && r.Repeat < p.Repeat &&
-			r.Fingerprint == p.Fingerprint(&p.Variants[v], &p.Tasks[t])
+		if r.Task != cell.Task || r.Variant != cell.Variant {
+			v, knownVariant := variants[r.Variant]
+			t, knownTask := tasks[r.Task]
+			if cell, planned = r.Key, knownVariant && knownTask; planned {
+				want = p.Fingerprint(&p.Variants[v], &p.Tasks[t])
+			}
+		}
+		return planned && r.Repeat < p.Repeat && r.Fingerprint == want
 	}
 }
 
