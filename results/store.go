@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sync/errgroup"
 )
 
 // ErrLocked says that another process is writing to a campaign's folder.
@@ -124,19 +125,23 @@ func (s *Store) PutPlan(p *Plan, baseline []byte) error {
 }
 
 // Put stores a trial, whose detail may be nil; when it returns, the trial is
-// durable. A trial that it replaces is kept. The trial file is written last,
-// so that it never points to something that is not there.
+// durable. A trial that it replaces is kept. The trial file takes its name
+// last, so that it never points to something that is not there.
 func (s *Store) Put(t *Trial, d *Detail) error {
+	// The detail and the trial wait for the disk at the same time.
+	var detail errgroup.Group
 	if d != nil {
 		t.Bakeoff.Detail = strings.ToLower(rand.Text())
-		if err := s.writeJSON(detailDir+"/"+t.Bakeoff.Detail, d, ""); err != nil {
+		detail.Go(func() error { return s.writeJSON(detailDir+"/"+t.Bakeoff.Detail, d, "") })
+	}
+	err := s.writeTrial(t, func() error {
+		if err := detail.Wait(); err != nil {
 			return err
 		}
-	}
-	if err := s.supersede(t.Key()); err != nil {
-		return err
-	}
-	if err := s.Amend(t); err != nil {
+		return s.supersede(t.Key())
+	})
+	if err != nil {
+		_ = detail.Wait() // the trial's error is the one to tell
 		return err
 	}
 	_ = syscall.Unlink(s.path(heldName(t.Key()))) // there seldom is one
@@ -145,12 +150,14 @@ func (s *Store) Put(t *Trial, d *Detail) error {
 
 // Amend rewrites a trial without keeping the old file. It is for figures that
 // can be derived again, such as the cost under new prices.
-func (s *Store) Amend(t *Trial) error {
+func (s *Store) Amend(t *Trial) error { return s.writeTrial(t, func() error { return nil }) }
+
+func (s *Store) writeTrial(t *Trial, ready func() error) error {
 	if err := s.retire(); err != nil {
 		return err
 	}
 	t.makeStorable()
-	return s.writeJSON(t.Key().stem()+".json", t, "  ")
+	return s.writer.replaceAfter(ready, TrialPath(s.dir, t.Key()), func(w io.Writer) error { return encodeJSON(w, t, "  ") })
 }
 
 // supersede copies the trial's present file, if any, to the end of its history.

@@ -56,7 +56,13 @@ type writer struct {
 }
 
 // replace writes, syncs, renames, and syncs the folder.
-func (w writer) replace(path string, content func(io.Writer) error) (err error) {
+func (w writer) replace(path string, content func(io.Writer) error) error {
+	return w.replaceAfter(func() error { return nil }, path, content)
+}
+
+// replaceAfter is replace, with the new file taking its name only once ready
+// has returned without error.
+func (w writer) replaceAfter(ready func() error, path string, content func(io.Writer) error) (err error) {
 	temp := filepath.Join(w.temp, ".tmp-"+rand.Text())
 	defer func() {
 		if err != nil {
@@ -76,6 +82,9 @@ func (w writer) replace(path string, content func(io.Writer) error) (err error) 
 	}
 	if closeErr := f.Close(); err == nil {
 		err = closeErr
+	}
+	if err == nil {
+		err = ready()
 	}
 	if err != nil {
 		return err
