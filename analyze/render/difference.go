@@ -165,7 +165,7 @@ func (d *Document) changes(c *analyze.CampaignComparison) {
 	}
 	figures.Columns[1].Legend = "On the tasks that both ran."
 	for i := 4; i < len(figures.Columns); i++ {
-		figures.Columns[i].Legend = "Tokens and cost are means for a trial."
+		figures.Columns[i].Legend = "Tokens are prompt tokens; they and the cost are means for a trial."
 	}
 	d.Section("Side by side", figures)
 	d.Section("B minus A", rates, "Points of pass rate. Each p is adjusted for the variants compared.")

@@ -21,7 +21,7 @@ func (v *summaryView) expenses() {
 
 // means gives each mean with its Cliff's delta against the leader.
 func (v *summaryView) means() {
-	t := NewTable("Variant", ">Cost?", ">Cliff?", ">Tokens?", ">Cliff?", ">Turns?", ">Cliff?", ">Time?", ">Cliff?", ">Reviews?")
+	t := NewTable("Variant", ">Cost?", ">Cliff?", ">Prompt tokens?", ">Cliff?", ">Turns?", ">Cliff?", ">Time?", ">Cliff?", ">Reviews?")
 	leader := v.s.Answer.Leader
 	rivals := v.s.Against(leader)
 	t.Narrow = true

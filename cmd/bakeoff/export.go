@@ -100,7 +100,11 @@ func (c *exportCommand) Run(ctx context.Context, a *app) error {
 }
 
 func (c *exportCommand) load(ctx context.Context) (*results.Campaign, error) {
-	if info, err := os.Stat(c.Path); err == nil && !info.IsDir() || convert.Foreign(c.Path) {
+	info, err := statResults(c.Path)
+	if err != nil {
+		return nil, err
+	}
+	if !info.IsDir() || convert.Foreign(c.Path) {
 		if filepath.Base(c.Path) == results.SummaryFile && !convert.Foreign(c.Path) {
 			return nil, fmt.Errorf("%s is a summary; export reads the trials, so name their folder", c.Path)
 		}

@@ -28,9 +28,12 @@ type loaded struct {
 	Digest, TasksDigest string
 }
 
-// loadCampaign is how every command reads a campaign. Its error is
-// source.Findings, with all that is wrong in the file, the tasks and the matrix.
+// loadCampaign is how every command reads a campaign. For a file, its error is
+// source.Findings, with all that is wrong in it, the tasks and the matrix.
 func loadCampaign(path string, overrides campaign.Overrides) (*loaded, error) {
+	if source.IsDir(path) {
+		return nil, fmt.Errorf("%s is a folder; name a campaign file, which bakeoff status lists", path)
+	}
 	c, err := campaign.Load(path, overrides)
 	if c == nil {
 		return nil, err

@@ -81,7 +81,10 @@ func finish(err error) exitCode {
 func usageError(err error) error {
 	help := "bakeoff --help"
 	if parse, ok := errors.AsType[*kong.ParseError](err); ok && parse.Context.Selected() != nil {
-		help = parse.Context.Selected().FullPath() + " --help"
+		help = "--help"
+		for n := parse.Context.Selected(); n != nil; n = n.Parent { // FullPath would list the aliases
+			help = n.Name + " " + help
+		}
 	}
 	return withExit(exitUsage, fmt.Errorf("%w\nSee: %s", err, help))
 }

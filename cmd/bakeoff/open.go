@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/bakeoff/bakeoff/analyze"
 	"github.com/bakeoff/bakeoff/analyze/words"
@@ -27,9 +28,9 @@ type opened struct {
 // anything that import reads.
 // A file's summary is as stored, whatever the options.
 func openResults(ctx context.Context, path string, o analyze.Options) ([]opened, error) {
-	info, err := os.Stat(path)
+	info, err := statResults(path)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, source.Cause(err))
+		return nil, err
 	}
 	if convert.Foreign(path) {
 		c, err := convert.Load(ctx, path)
@@ -39,9 +40,7 @@ func openResults(ctx context.Context, path string, o analyze.Options) ([]opened,
 		one, err := summarize(ctx, path, c, o)
 		return []opened{one}, err
 	}
-	if !info.IsDir() && filepath.Ext(path) == ".toml" {
-		return nil, fmt.Errorf("%s is a campaign file; name its results, such as results/NAME, which bakeoff status lists", path)
-	} else if !info.IsDir() {
+	if !info.IsDir() {
 		s, err := analyze.ReadSummary(path)
 		return []opened{{Summary: s}}, err
 	}
@@ -64,6 +63,18 @@ func openResults(ctx context.Context, path string, o analyze.Options) ([]opened,
 		all[i].running = running || results.Running(dir)
 	}
 	return all, nil
+}
+
+// statResults is os.Stat for an argument that should name results.
+func statResults(path string) (os.FileInfo, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, source.Cause(err))
+	}
+	if !info.IsDir() && strings.EqualFold(filepath.Ext(path), ".toml") {
+		return nil, fmt.Errorf("%s is a campaign file; name its results, such as results/NAME, which bakeoff status lists", path)
+	}
+	return info, nil
 }
 
 // summarize analyses the campaign that was read from path.

@@ -194,8 +194,8 @@ func (p *progress) spent() string {
 	case s.Tokens == 0:
 		return ""
 	case s.Unpriced > 0:
-		return fmt.Sprintf("; %s tokens spent", render.Number(results.Of(s.Tokens)))
+		return fmt.Sprintf("; %s tokens spent in all", render.Number(results.Of(s.Tokens)))
 	default:
-		return fmt.Sprintf("; %s tokens and %s spent", render.Number(results.Of(s.Tokens)), render.Dollars(results.Of(s.CostUSD)))
+		return fmt.Sprintf("; %s tokens and %s spent in all", render.Number(results.Of(s.Tokens)), render.Dollars(results.Of(s.CostUSD)))
 	}
 }

@@ -124,6 +124,8 @@ func (p *preview) time() string {
 func detectable(n results.Num, otherwise string) string {
 	if !n.Known {
 		return otherwise
+	} else if n.Value >= 1 {
+		return "only the very largest; add tasks"
 	}
 	return fmt.Sprintf("about %.0f points of pass rate", 100*n.Value)
 }

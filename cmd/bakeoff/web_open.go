@@ -19,9 +19,9 @@ import (
 // withLibrary opens for the dashboard anything that openResults opens, and passes it
 // to use with the folder that path is or lies in.
 func withLibrary(ctx context.Context, a *app, path string, use func(library *web.Library, home string) error) error {
-	info, err := os.Stat(path)
+	info, err := statResults(path)
 	if err != nil {
-		return fmt.Errorf("%s: %w", path, source.Cause(err))
+		return err
 	}
 	home, root := path, path
 	if !info.IsDir() {

@@ -62,7 +62,7 @@ func (s Site) Comparison(choices []*Campaign, a, b *Campaign, c *analyze.Campaig
 		},
 		Figures: card{
 			ID: "expense", Title: "Expense and effect sizes", Body: figures.HTML(),
-			Note: "Tokens and cost are means for a trial. Cliff's δ is positive where B takes less.",
+			Note: "Tokens are prompt tokens; they and the cost are means for a trial. Cliff's δ is positive where B takes less.",
 		},
 	}
 	return p
