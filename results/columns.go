@@ -22,6 +22,11 @@ func newColumns() *columns { return &columns{places: map[string]int{}} }
 
 func (c *columns) filling() bool { return c.places != nil }
 
+func (c *columns) reset() {
+	clear(c.places)
+	*c = columns{Words: c.Words[:0], Ints: c.Ints[:0], Figures: c.Figures[:0], places: c.places}
+}
+
 // row moves every field of r.
 func (c *columns) row(r *Row) {
 	for _, s := range [...]*string{

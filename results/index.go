@@ -35,6 +35,12 @@ type shard struct {
 	Columns *columns
 }
 
+// reset empties the shard, and keeps its memory.
+func (s *shard) reset(folder string) {
+	s.Folder, s.Names = folder, s.Names[:0]
+	s.Columns.reset()
+}
+
 // entry moves what the index knows of one file.
 func (c *columns) entry(s *stamp, ran *int64, r *Row) {
 	integers(c, &s.Size, &s.Changed, ran)
@@ -71,9 +77,7 @@ func readPart(r io.Reader, folders []folder) {
 		if i, ok := slices.BinarySearchFunc(folders, s.Folder, func(f folder, name string) int { return cmp.Compare(f.name, name) }); ok {
 			folders[i].adopt(s.Names, s.Columns)
 		}
-		// The lists are used again, and gob leaves alone what the stream omits.
-		c := s.Columns
-		s = shard{Names: s.Names[:0], Columns: &columns{Words: c.Words[:0], Ints: c.Ints[:0], Figures: c.Figures[:0]}}
+		s.reset("") // gob leaves alone what the stream omits
 	}
 }
 
@@ -122,9 +126,10 @@ func writePart(w io.Writer, folders []folder) error {
 	if err := enc.Encode(indexVersion); err != nil {
 		return err
 	}
+	s := shard{Columns: newColumns()}
 	for _, f := range folders {
 		for start := 0; start < len(f.files); start += shardSize {
-			s := shard{Folder: f.name, Columns: newColumns()}
+			s.reset(f.name)
 			for j := start; j < min(start+shardSize, len(f.files)); j++ {
 				if file := &f.files[j]; file.loaded {
 					s.Names = append(s.Names, file.name)

@@ -38,11 +38,12 @@ func (r *report) release() {
 	reports.Put(r)
 }
 
-// decodeRow reduces a trial file to its row and the time at which it ran.
+// decodeRow reduces a trial file to its row and the time at which it ran. The row
+// keeps nothing of data, into which the decoded strings point.
 func decodeRow(data []byte, names interner) (Row, int64, error) {
 	r := reports.Get().(*report)
 	defer r.release()
-	if err := gojson.Unmarshal(trimBOM(data), r); err != nil {
+	if err := gojson.UnmarshalWithOption(trimBOM(data), r, gojson.DecodeNoCopyString()); err != nil {
 		return Row{}, 0, fmt.Errorf("truncated or not a trial report: %w", err)
 	}
 	switch b := r.Bakeoff; {
@@ -132,8 +133,7 @@ func promptTokens(timeline []briefEvent) Num {
 	return sum
 }
 
-// An interner keeps one copy of each name. Besides saving memory, this frees
-// the decoder's buffer, into which decoded strings point.
+// An interner keeps one copy of each name.
 type interner map[string]string
 
 func intern[S ~string](names interner, s *S) {

@@ -10,7 +10,7 @@ import (
 
 // Go lets the heap double between garbage collections. That collects a run's
 // small heap too often, and nearly doubles the memory of a large analysis. So,
-// unless GOGC is set, the heap may grow by 15% or by a fixed headroom,
+// unless GOGC is set, the heap may grow by 10% or by a fixed headroom,
 // whichever is more.
 const (
 	usualHeadroom = 8 << 20
@@ -39,5 +39,5 @@ func setGrowth() {
 	}
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	debug.SetGCPercent(max(15, int(100*max(headroom.Load(), usualHeadroom)/max(live[0].Value.Uint64(), leastHeap))))
+	debug.SetGCPercent(max(10, int(100*max(headroom.Load(), usualHeadroom)/max(live[0].Value.Uint64(), leastHeap))))
 }
