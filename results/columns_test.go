@@ -10,13 +10,18 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 )
 
+// arbitrary returns a value with every field filled at random.
+func arbitrary[T any](random *rand.Rand) T {
+	value, _ := quick.Value(reflect.TypeFor[T](), random)
+	return value.Interface().(T)
+}
+
 // The rows are filled by reflection, so a field that the index forgets fails here.
 func TestColumnsKeepEveryField(t *testing.T) {
 	random := rand.New(rand.NewSource(1))
 	want, in := make([]Row, 50), newColumns()
 	for i := range want {
-		value, _ := quick.Value(reflect.TypeFor[Row](), random)
-		want[i] = value.Interface().(Row)
+		want[i] = arbitrary[Row](random)
 		in.row(&want[i])
 	}
 	got, out := make([]Row, len(want)), &columns{Words: in.Words, Ints: in.Ints, Figures: in.Figures}

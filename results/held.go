@@ -24,7 +24,7 @@ func (r *Record) Encode() ([]byte, error) {
 // figure, and the trial's next Put removes it.
 func (s *Store) Hold(r *Record) error {
 	r.Trial.makeStorable()
-	return s.writeJSON(heldName(r.Trial.Key()), r, "")
+	return s.writeJSON(heldName(r.Trial.Key()), r)
 }
 
 func heldName(k Key) string {

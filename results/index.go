@@ -84,20 +84,16 @@ func readPart(r io.Reader, folders []folder) {
 func (f *folder) adopt(names []string, c *columns) {
 	f.adopting.Lock() // only a damaged index has one folder in two parts
 	defer f.adopting.Unlock()
-	j := 0
 	for _, name := range names {
 		var known file
 		var row Row
 		if c.entry(&known.stamp, &known.ran, &row); c.damaged {
 			return
 		}
-		if j >= len(f.files) || f.files[j].name != name {
-			j, _ = slices.BinarySearchFunc(f.files, name, func(f file, name string) int { return cmp.Compare(f.name, name) })
-		}
-		if j < len(f.files) && f.files[j].name == name && f.files[j].stamp == known.stamp && f.files[j].err == nil {
+		j, ok := slices.BinarySearchFunc(f.files, name, func(f file, name string) int { return cmp.Compare(f.name, name) })
+		if ok && f.files[j].stamp == known.stamp && f.files[j].err == nil {
 			f.rows[j], f.files[j].ran, f.files[j].loaded = row, known.ran, true
 		}
-		j++
 	}
 }
 

@@ -103,18 +103,18 @@ func (c *Campaign) gather(folders []folder, rows []Row) (packed []Row, newest Ro
 			problem(f.name, f.err)
 		}
 		for j := range f.files {
-			file, row := &f.files[j], &f.rows[j]
+			file, row, path := &f.files[j], &f.rows[j], f.name+"/"+f.files[j].name
 			if file.err != nil {
-				problem(f.name+"/"+file.name, file.err)
+				problem(path, file.err)
 				continue
 			}
 			if file.ran > latest {
 				latest, newest = file.ran, *row
 			}
-			if row.isFile(f.name, file.name) {
+			if path == row.stem()+".json" {
 				packed = append(packed, *row)
 			} else {
-				strays = append(strays, stray{f.name + "/" + file.name, *row})
+				strays = append(strays, stray{path, *row})
 			}
 		}
 	}

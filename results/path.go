@@ -39,12 +39,6 @@ func (k Key) stem() string {
 	return FileName(k.Task) + "/" + FileName(k.Variant) + "_" + strconv.Itoa(k.Repeat)
 }
 
-// isFile reports whether the trial's file is the one named, without allocating.
-func (k Key) isFile(folder, name string) bool {
-	rest, ok := strings.CutPrefix(name, FileName(k.Variant))
-	return ok && folder == FileName(k.Task) && rest == "_"+strconv.Itoa(k.Repeat)+".json"
-}
-
 // FileName turns any name into one safe path element. Ordinary names are
 // unchanged, and different names stay different.
 func FileName(name string) string {

@@ -3,9 +3,7 @@ package results
 import (
 	"encoding/json"
 	"math/rand"
-	"reflect"
 	"testing"
-	"testing/quick"
 
 	"github.com/google/go-cmp/cmp"
 )
@@ -15,10 +13,9 @@ import (
 func TestARowOutlivesItsFile(t *testing.T) {
 	random := rand.New(rand.NewSource(1))
 	for range 20 {
-		trial := Trial{Stats: &Stats{}, Bakeoff: &Extension{}, Result: &Result{Outcome: OutcomeSuccess}}
-		for _, part := range []any{trial.Stats, trial.Bakeoff, &trial.Calibra} {
-			value, _ := quick.Value(reflect.TypeOf(part).Elem(), random)
-			reflect.ValueOf(part).Elem().Set(value)
+		trial := Trial{
+			Stats: new(arbitrary[Stats](random)), Bakeoff: new(arbitrary[Extension](random)), Calibra: arbitrary[Identity](random),
+			Result: &Result{Outcome: OutcomeSuccess},
 		}
 		trial.Bakeoff.Format, trial.Bakeoff.Status = Format, Passed
 		trial.Calibra.Task, trial.Calibra.Variant, trial.Calibra.Repeat = "task", "variant", 0

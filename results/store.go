@@ -132,7 +132,7 @@ func (s *Store) Put(t *Trial, d *Detail) error {
 	var detail errgroup.Group
 	if d != nil {
 		t.Bakeoff.Detail = strings.ToLower(rand.Text())
-		detail.Go(func() error { return s.writeJSON(detailDir+"/"+t.Bakeoff.Detail, d, "") })
+		detail.Go(func() error { return s.writeJSON(detailDir+"/"+t.Bakeoff.Detail, d) })
 	}
 	err := s.writeTrial(t, func() error {
 		if err := detail.Wait(); err != nil {
@@ -183,8 +183,8 @@ func supersededName(k Key, n int) string {
 	return supersededDir + "/" + k.stem() + "." + strconv.Itoa(n)
 }
 
-func (s *Store) writeJSON(name string, v any, indent string) error {
-	return s.writer.replace(s.path(name), func(w io.Writer) error { return encodeJSON(w, v, indent) })
+func (s *Store) writeJSON(name string, v any) error {
+	return s.writer.replace(s.path(name), func(w io.Writer) error { return encodeJSON(w, v, "") })
 }
 
 func (s *Store) write(name string, data []byte) error {
