@@ -50,17 +50,19 @@ const (
 	Name Kind = "name"
 	// Signature is that of a function which the fix changes.
 	Signature Kind = "signature"
-	// String is text that the fix writes out.
+	// String is text that the fix writes out, or an option that it takes.
 	String Kind = "string"
 	// Error is a type of exception or warning that the fix raises.
 	Error Kind = "error"
+	// Change is one to a function, beside the function that the prompt is about.
+	Change Kind = "change"
 )
 
 // A Need is something that the fix brings in and the tests rely on.
 type Need struct {
 	Kind Kind   `json:"kind"`
 	Text string `json:"text"`
-	// Signature is the declaration of a name, and File is where the fix has it.
+	// Signature is the declaration of a name, and File is where the need was found.
 	Signature string `json:"signature,omitempty"`
 	File      string `json:"file"`
 	// Private says that the name is no part of the project's interface.
@@ -78,6 +80,8 @@ func (n Need) String() string {
 		return `the text "` + n.Text + `"`
 	case n.Kind == Signature:
 		return "the signature " + n.Signature
+	case n.Kind == Change:
+		return "a change to " + n.Text
 	case n.Private:
 		return "the private name " + n.Text
 	}
@@ -87,7 +91,7 @@ func (n Need) String() string {
 // Check compares a task's prompt with what its tests need and what its fix holds.
 func Check(t Task) Report {
 	c := newChange(t)
-	needs := slices.Concat(c.nameNeeds(), c.stringNeeds(), c.errorNeeds())
+	needs := slices.Concat(c.nameNeeds(), c.hookNeeds(), c.changeNeeds(), c.stringNeeds(), c.drawingNeeds(), c.errorNeeds())
 	needs = slices.DeleteFunc(needs, func(n Need) bool {
 		return len(t.Named) > 0 && len(n.Tests) > 0 && !slices.ContainsFunc(t.Named, n.isOf)
 	})

@@ -20,6 +20,10 @@ func pythonTask(prompt, before, after, tests string) Task {
 	return Task{Prompt: prompt, Fix: []File{{Path: "m.py", Before: before, After: after}}, Tests: []File{{Path: "test_m.py", After: tests}}}
 }
 
+func twoFunctions(parse, format string) string {
+	return "func Parse(a A) B {\n\t" + parse + "\n}\n\nfunc Format(b B) A {\n\t" + format + "\n}\n"
+}
+
 const vague = "Durations must be parsed."
 
 func TestWhatThePromptLacks(t *testing.T) {
@@ -41,6 +45,10 @@ func TestWhatThePromptLacks(t *testing.T) {
 		`the text "%s_set"`:                           pythonTask(vague, "", "    return '%s_set' % a\n", "assert p('book') == 'a book_set'\n"),
 		"the private name second":                     goTask(vague, "", "const (\n\tsecond = 1\n)\n", "Got = second"),
 		`the text "Other units:"`:                     goTask(vague, usage+"`\n", usage+"Other units:{{range .Units}}\n`\n", `want("\nOther units:\n")`),
+		`the text "--ms"`:                             pythonTask("Shorten --ms-only.", "", "    add('--ms-only', '--ms')\n", "run('--ms')\n"),
+		"the name _in_ms_":                            pythonTask(vague, "", "    return a._in_ms_()\n", "class Span:\n    def _in_ms_(self):\n        return 1\n"),
+		"a change to Format":                          goTask("Parse lacks days.", twoFunctions("", ""), twoFunctions("days()", "days() // as Parse"), "Format(Parse(a))"),
+		"the text \"1h\n├ 30m\n└ 30m\"":               goTask(vague, "", "func f() {\n}\n", `want("1h\n├ 30m\n└ 30m")`),
 		"the name Span": {
 			Prompt: "Add a class Span.",
 			Fix:    []File{{Path: "units.py", After: "class Span:\n"}},
@@ -67,15 +75,18 @@ func TestFairTasksLackNothing(t *testing.T) {
 	documented := goTask(vague, "", "func f() {\n\tfail(\"that is no duration\")\n}\n", `want("that is no duration")`)
 	documented.Start = fstest.MapFS{"README.md": {Data: []byte("It says: That is no duration.")}}
 	for name, task := range map[string]Task{
-		"named":             goTask("Add Parse.", "", "func Parse() {}\n", "Parse()"),
-		"renamed parameter": goTask(vague, "func Parse(a int) {\n}\n", "func Parse(b int) {\n}\n", "Parse(1)"),
-		"local variable":    goTask(vague, "", "func unit() {}\n", "unit := 1"),
-		"in a comment":      goTask(vague, "", "func parse() {}\n", "// parse() is slow"),
-		"in a body":         goTask(vague, "func F() {\n}\n", "func F() {\n\tGot = 1\n}\n", "use(Got)"),
-		"docstring":         pythonTask(vague, "def p():\n", "def p():\n    \"\"\"Reads the whole text.\"\"\"\n", "p('reads the whole text')\n"),
-		"the test's own":    pythonTask(vague, "", "data = read()\n", "def check(data):\n    assert data\n"),
-		"optional":          pythonTask(vague, "def p(a):\n", "def p(b, c=1):\n", "m.p(1)\n"),
-		"documented":        documented,
+		"named":               goTask("Add Parse.", "", "func Parse() {}\n", "Parse()"),
+		"renamed parameter":   goTask(vague, "func Parse(a int) {\n}\n", "func Parse(b int) {\n}\n", "Parse(1)"),
+		"local variable":      goTask(vague, "", "func unit() {}\n", "unit := 1"),
+		"in a comment":        goTask(vague, "", "func parse() {}\n", "// parse() is slow"),
+		"in a body":           goTask(vague, "func F() {\n}\n", "func F() {\n\tGot = 1\n}\n", "use(Got)"),
+		"docstring":           pythonTask(vague, "def p():\n", "def p():\n    \"\"\"Reads the whole text.\"\"\"\n", "p('reads the whole text')\n"),
+		"the test's own":      pythonTask(vague, "", "data = read()\n", "def check(data):\n    assert data\n"),
+		"optional":            pythonTask(vague, "def p(a):\n", "def p(b, c=1):\n", "m.p(1)\n"),
+		"documented":          documented,
+		"passes it on":        goTask("Parse lacks days.", twoFunctions("", ""), twoFunctions("days()", "Parse(days)"), "Format(Parse(a))"),
+		"no function named":   goTask(vague, twoFunctions("", ""), twoFunctions("days()", "days()"), "Format(Parse(a))"),
+		"drawn in the prompt": goTask("Show:\n\n    ├ 30m\n    └ 15m\n", "", "func f() {\n}\n", `want("├ 30m\n└ 15m")`),
 	} {
 		if lacking := Check(task).Lacking(); len(lacking) > 0 {
 			t.Errorf("%s: lacks %v", name, lacking)

@@ -129,6 +129,36 @@ func (c *change) nameNeeds() []Need {
 	return needs
 }
 
+// hookNeeds finds the methods that the tests supply and the fix calls, where no starting file has the name.
+func (c *change) hookNeeds() []Need {
+	var needs []Need
+	for _, test := range c.tests {
+		for _, d := range declarations(test.Path, test.After) {
+			if !test.added[d.line] || d.top || !strings.Contains(test.lines[d.line], d.name+"(") {
+				continue
+			}
+			caller := slices.IndexFunc(c.fix, func(f *listing) bool { return f.callsHook(d.name) })
+			if caller < 0 || !c.isNew(test, d) || slices.ContainsFunc(needs, func(n Need) bool { return n.Text == d.name }) {
+				continue
+			}
+			n := Need{Kind: Name, Text: d.name, Signature: header(test.lines[d.line:]), File: c.fix[caller].Path}
+			n.Stated = hasWord(c.prompt, d.name)
+			n.Tests = titles([]use{{file: test, line: d.line}})
+			needs = append(needs, n)
+		}
+	}
+	return needs
+}
+
+// callsHook reports whether a file newly calls a method that it does not declare.
+func (s *listing) callsHook(name string) bool {
+	call := "." + name + "("
+	if !strings.Contains(s.After, call) || strings.Contains(s.Before, call) {
+		return false
+	}
+	return !slices.ContainsFunc(declarations(s.Path, s.After), func(d declaration) bool { return d.name == name })
+}
+
 var privateReceiver = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^func \(\w+ \*?[a-z]`) })
 
 // namesInTests returns the uses of each name on the tests' new lines, but for those that the tests declare.

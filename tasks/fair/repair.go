@@ -65,6 +65,8 @@ func Complete(prompt string, needs []Need) string {
 			item = "- the text " + code(n.Text)
 		case n.Kind == Error:
 			item = "- the exception " + code(n.Text)
+		case n.Kind == Change:
+			item = "- a matching change to " + code(n.Text) + " in " + code(n.File)
 		default:
 			item = "- " + code(cmp.Or(n.Signature, n.Text)) + " in " + code(n.File)
 		}

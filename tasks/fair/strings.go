@@ -73,6 +73,7 @@ type quoted struct {
 
 // A stringFinder tells which strings of the fix the tests repeat.
 type stringFinder struct {
+	*change
 	inTests  []quoted
 	byPhrase map[string][]use
 	// The prompt and the starting code, as their words and without spaces.
@@ -82,6 +83,7 @@ type stringFinder struct {
 
 func (c *change) newStringFinder() *stringFinder {
 	s := &stringFinder{
+		change:        c,
 		byPhrase:      map[string][]use{},
 		promptWords:   strings.Join(words(c.prompt), " "),
 		promptText:    strings.ToLower(squeeze(c.prompt)),
@@ -104,7 +106,19 @@ func (c *change) newStringFinder() *stringFinder {
 	return s
 }
 
-// byWords returns where the tests repeat new words of a string, and whether the prompt has those.
+// find returns where the tests repeat what is new in a string, and whether the prompt has that.
+func (s *stringFinder) find(text string) (used []use, stated bool) {
+	if option().MatchString(text) {
+		return s.asOption(text)
+	}
+	used, stated = s.byWords(text)
+	if len(used) == 0 && len(phrases(text, phraseWords)) == 0 {
+		return s.byPieces(text)
+	}
+	return used, stated
+}
+
+// byWords compares a sentence by its runs of words.
 func (s *stringFinder) byWords(text string) (used []use, stated bool) {
 	stated = true
 	for _, key := range keys(text) {
@@ -116,7 +130,7 @@ func (s *stringFinder) byWords(text string) (used []use, stated bool) {
 	return used, stated
 }
 
-// byPieces is byWords for what is no sentence, such as markup or the ending of a name.
+// byPieces compares what is no sentence, such as markup or the ending of a name.
 func (s *stringFinder) byPieces(text string) (used []use, stated bool) {
 	stated = true
 	for _, piece := range pieces(text) {
@@ -132,6 +146,19 @@ func (s *stringFinder) byPieces(text string) (used []use, stated bool) {
 		}
 	}
 	return used, stated
+}
+
+var option = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^--[a-z][a-z\d-]*$`) })
+
+// asOption compares a command's option, which counts however short it is, and only as a whole.
+func (s *stringFinder) asOption(name string) (used []use, stated bool) {
+	whole := regexp.MustCompile(name + `($|[^\w-])`)
+	for _, q := range s.inTests {
+		if whole.MatchString(q.text) && !slices.ContainsFunc(s.starting(), whole.MatchString) {
+			used = append(used, q.use)
+		}
+	}
+	return used, whole.MatchString(s.prompt)
 }
 
 // newTexts returns the strings that a change brings in. Of a document, such as a template, it
@@ -167,10 +194,7 @@ func (c *change) stringNeeds() []Need {
 			if slices.ContainsFunc(needs, func(n Need) bool { return n.Text == text }) {
 				continue
 			}
-			used, stated := finder.byWords(text)
-			if len(used) == 0 && len(phrases(text, phraseWords)) == 0 {
-				used, stated = finder.byPieces(text)
-			}
+			used, stated := finder.find(text)
 			if len(used) > 0 {
 				needs = append(needs, Need{Kind: String, Text: text, File: f.Path, Stated: stated, Tests: titles(used)})
 			}
