@@ -152,17 +152,46 @@ func (l *lab) fresh(program string, n, workers int) command {
 	})
 }
 
-// patience is how long a measurement may have taken and still be repeated.
-const patience = 5 * time.Second
+// How long a measurement may have taken and still be repeated, alone and beside a peer.
+const (
+	patience     = 5 * time.Second
+	peerPatience = time.Minute
+)
 
-func (l *lab) median(measure func() usage) usage {
-	var runs []usage
+// repeat takes a measurement up to Runs times, for as long as its patience lasts.
+func (l *lab) repeat(measure func() usage) (runs []usage) {
 	start := time.Now()
 	for len(runs) == 0 || len(runs) < l.Runs && time.Since(start) < patience {
 		runs = append(runs, measure())
 	}
+	return runs
+}
+
+func (l *lab) median(measure func() usage) usage { return middle(l.repeat(measure)) }
+
+func middle(runs []usage) usage {
 	slices.SortFunc(runs, func(a, b usage) int { return cmp.Compare(a.Wall, b.Wall) })
 	return runs[len(runs)/2]
+}
+
+// inTurns measures Bakeoff and a peer by turns, since a machine's speed drifts while
+// a slow peer runs.
+func (l *lab) inTurns(ours, peer func() usage) result {
+	var ourRuns, peerRuns []usage
+	start := time.Now()
+	for len(peerRuns) == 0 || len(peerRuns) < l.Runs && time.Since(start) < peerPatience {
+		ourRuns = append(ourRuns, l.repeat(ours)...)
+		peerRuns = append(peerRuns, l.repeat(peer)...)
+	}
+	return result{ours: middle(ourRuns), peer: middle(peerRuns)}
+}
+
+// beside returns the usages of the median runs of Bakeoff and of a peer, which need not be installed.
+func (l *lab) beside(ours, peer command) result {
+	if peer.program == "" {
+		return result{ours: l.time(ours)}
+	}
+	return l.inTurns(func() usage { return l.once(ours) }, func() usage { return l.once(peer) })
 }
 
 // time returns the usage of a command's median run.

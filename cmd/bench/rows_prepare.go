@@ -44,11 +44,12 @@ func prepareRows() []row {
 
 func validate(l *lab, tasks int) result {
 	l.campaign(design{variants: 10, tasks: tasks, repeat: 5, model: "good"})
-	return result{
-		ours:  l.time(l.bakeoff("validate", "campaign.toml").saying(50*tasks, " trials")),
-		peer:  l.time(l.calibra("validate", "campaign.toml").saying(50*tasks, " trials")),
-		floor: l.spawnFloor(1, 1) + l.readFloor("tasks"),
-	}
+	r := l.beside(
+		l.bakeoff("validate", "campaign.toml").saying(50*tasks, " trials"),
+		l.calibra("validate", "campaign.toml").saying(50*tasks, " trials"),
+	)
+	r.floor = l.spawnFloor(1, 1) + l.readFloor("tasks")
+	return r
 }
 
 // checkTasks runs each task's verifier three times.

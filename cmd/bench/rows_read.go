@@ -58,17 +58,18 @@ func analysis(l *lab, program string, s store, n int) command {
 func analyzeFirst(l *lab, n int) result {
 	ours := l.stored(l.Bakeoff, designFor(n, ""))
 	peer := l.stored(l.Calibra, designFor(n, ""))
-	first := func(s store) usage {
+	first := func(s store) command {
 		c := l.bakeoff("analyze", s.dir, "--output", "out")
-		return l.time(c.between(func() {
+		return c.between(func() {
 			l.remover("out")()
 			l.remover(s.dir + "/.bakeoff/index")()
-		}, l.summarizes("out/summary.json", n)))
+		}, l.summarizes("out/summary.json", n))
 	}
-	r := result{floor: l.readFloor(ours.dir), ours: first(ours), peer: l.time(analysis(l, l.Calibra, peer, n))}
+	r := l.beside(first(ours), analysis(l, l.Calibra, peer, n))
+	r.floor = l.readFloor(ours.dir)
 	r.note = fmt.Sprintf("%.1f KB a trial", float64(l.size(ours.trial(0)))/1000)
 	if l.Calibra != "" {
-		r.note += fmt.Sprintf("; %s on the peer's files of %.1f KB", short(first(peer).Wall), float64(l.size(peer.trial(0)))/1000)
+		r.note += fmt.Sprintf("; %s on the peer's files of %.1f KB", short(l.time(first(peer)).Wall), float64(l.size(peer.trial(0)))/1000)
 	}
 	return r
 }
@@ -76,7 +77,9 @@ func analyzeFirst(l *lab, n int) result {
 func analyzeAgain(l *lab, n int) result {
 	ours := l.stored(l.Bakeoff, designFor(n, ""))
 	peer := l.stored(l.Calibra, designFor(n, ""))
-	return result{ours: l.time(analysis(l, l.Bakeoff, ours, n)), peer: l.time(analysis(l, l.Calibra, peer, n)), floor: l.statFloor(ours.dir)}
+	r := l.beside(analysis(l, l.Bakeoff, ours, n), analysis(l, l.Calibra, peer, n))
+	r.floor = l.statFloor(ours.dir)
+	return r
 }
 
 func analyzeWide(l *lab, tasks int) result {
@@ -101,16 +104,19 @@ func whyAgain(l *lab, n int) result {
 }
 
 func compare(l *lab, n int) result {
-	timed := func(program string) (usage, []string) {
+	comparison := func(program string) (command, []string) {
 		a, b := designFor(n, ""), designFor(n, "")
 		b.twin = true
 		dirs := []string{l.stored(program, a).dir, l.stored(program, b).dir}
 		c := command{program: program, args: slices.Concat([]string{"compare", "--output", "."}, dirs)}
-		return l.time(c.between(l.remover("comparison.md"), func() { l.holds("comparison.md", "m009") })), dirs
+		return c.between(l.remover("comparison.md"), func() { l.holds("comparison.md", "m009") }), dirs
 	}
-	ours, dirs := timed(l.Bakeoff)
-	peer, _ := timed(l.Calibra)
-	return result{ours: ours, peer: peer, floor: l.statFloor(dirs...), note: "on each side"}
+	ours, dirs := comparison(l.Bakeoff)
+	peer, _ := comparison(l.Calibra)
+	r := l.beside(ours, peer)
+	r.floor = l.statFloor(dirs...)
+	r.note = "on each side"
+	return r
 }
 
 func showTrial(l *lab, _ int) result {

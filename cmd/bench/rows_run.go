@@ -33,7 +33,9 @@ func runRows() []row {
 func runOn(workers int) func(*lab, int) result {
 	return func(l *lab, n int) result {
 		l.campaign(designFor(n, "good"))
-		return result{ours: l.time(l.fresh(l.Bakeoff, n, workers)), peer: l.time(l.fresh(l.Calibra, n, workers)), floor: l.trialFloor(n, workers)}
+		r := l.beside(l.fresh(l.Bakeoff, n, workers), l.fresh(l.Calibra, n, workers))
+		r.floor = l.trialFloor(n, workers)
+		return r
 	}
 }
 
@@ -42,12 +44,10 @@ func runSlowModel(l *lab, n int) result {
 	l.campaign(designFor(n, "l200"))
 	client := newClient()
 	floor := l.floor(3*workers*((n+workers-1)/workers), workers, func(int) error { return ask(client, l.model.URL+"/v1", "dummy", "l200", prompt) })
-	return result{
-		ours:  l.time(l.fresh(l.Bakeoff, n, workers)),
-		peer:  l.time(l.fresh(l.Calibra, n, workers)),
-		floor: floor,
-		note:  "128 workers, 200 ms a call",
-	}
+	r := l.beside(l.fresh(l.Bakeoff, n, workers), l.fresh(l.Calibra, n, workers))
+	r.floor = floor
+	r.note = "128 workers, 200 ms a call"
+	return r
 }
 
 // runBigEnv measures what a large env/ adds to each trial.
@@ -85,12 +85,10 @@ func runShellAgent(l *lab, n int) result {
 		args:    []string{"eval", "-c", "promptfoo.yaml", "-j", strconv.Itoa(workers), "--no-cache", "--no-table", "--no-progress-bar", "-o", "out.json"},
 	}
 	promptfoo.after = func() { expect("tests that passed", int(l.json("out.json", "results.stats.successes").Int()), n) }
-	return result{
-		ours:  l.time(l.fresh(l.Bakeoff, n, workers)),
-		peer:  l.time(promptfoo),
-		floor: l.spawnFloor(2*n, workers),
-		note:  "the peer is promptfoo",
-	}
+	r := l.beside(l.fresh(l.Bakeoff, n, workers), promptfoo)
+	r.floor = l.spawnFloor(2*n, workers)
+	r.note = "the peer is promptfoo"
+	return r
 }
 
 // runThrottled gives 32 workers a provider that takes 4 calls at once, of all its models together.
@@ -171,11 +169,12 @@ func runResume(l *lab, n int) result {
 	peer := l.stored(l.Calibra, designFor(n, ""))
 	l.model.Close()
 	resume := l.bakeoff("run", ours.campaign, "--resume", "--output", ours.root)
-	return result{
-		ours:  l.time(resume.between(l.remover(ours.summary()), l.summarizes(ours.summary(), n))),
-		peer:  l.time(l.calibra("run", peer.campaign, "--resume", "--output", peer.root).saying("No trials to run")),
-		floor: l.statFloor(ours.dir),
-	}
+	r := l.beside(
+		resume.between(l.remover(ours.summary()), l.summarizes(ours.summary(), n)),
+		l.calibra("run", peer.campaign, "--resume", "--output", peer.root).saying("No trials to run"),
+	)
+	r.floor = l.statFloor(ours.dir)
+	return r
 }
 
 func regrade(l *lab, n int) result {

@@ -65,23 +65,21 @@ func (s site) get(path, holds string) int {
 }
 
 func webServe(l *lab, n int) result {
-	timed := func(program string) usage {
-		if program == "" {
-			return usage{}
-		}
+	firstPage := func(program string) func() usage {
 		s := l.stored(program, designFor(n, ""))
-		return l.median(func() usage {
+		return func() usage {
+			if program == "" {
+				return usage{}
+			}
 			var ready time.Duration
 			u := serve(l, program, s, func(server site) { ready = server.ready })
 			return usage{Wall: ready, CPU: u.CPU, Memory: u.Memory}
-		})
+		}
 	}
-	return result{
-		ours:  timed(l.Bakeoff),
-		peer:  timed(l.Calibra),
-		floor: l.statFloor(l.stored(l.Bakeoff, designFor(n, "")).dir),
-		note:  "to the first page",
-	}
+	r := l.inTurns(firstPage(l.Bakeoff), firstPage(l.Calibra))
+	r.floor = l.statFloor(l.stored(l.Bakeoff, designFor(n, "")).dir)
+	r.note = "to the first page"
+	return r
 }
 
 // webPage times a page on a server that is up. Its floor is that of checking
@@ -101,21 +99,17 @@ func webPage(path, holds string) func(*lab, int) result {
 }
 
 func webBuild(l *lab, n int) result {
-	var sizes []int64
-	timed := func(program, output string) usage {
+	build := func(program, output string) command {
 		s := l.stored(program, designFor(n, ""))
 		c := command{program: program, args: []string{"web", "build", s.root, "--output", output}}
-		u := l.time(c.between(l.remover(output), func() { l.holds(output+"/index.html", "bench") }))
-		if program != "" {
-			sizes = append(sizes, l.size(output))
-		}
-		return u
+		return c.between(l.remover(output), func() { l.holds(output+"/index.html", "bench") })
 	}
-	r := result{ours: timed(l.Bakeoff, "ours"), peer: timed(l.Calibra, "peer"), floor: l.readFloor(l.stored(l.Bakeoff, designFor(n, "")).dir)}
-	r.note = megabytes(sizes[0])
-	if len(sizes) > 1 {
-		r.note += " against " + megabytes(sizes[1])
-		r.missed = sizes[0] > sizes[1]/10
+	r := l.beside(build(l.Bakeoff, "ours"), build(l.Calibra, "peer"))
+	r.floor = l.readFloor(l.stored(l.Bakeoff, designFor(n, "")).dir)
+	r.note = megabytes(l.size("ours"))
+	if l.Calibra != "" {
+		r.note += " against " + megabytes(l.size("peer"))
+		r.missed = l.size("ours") > l.size("peer")/10
 	}
 	return r
 }
