@@ -80,15 +80,19 @@ func (a *arm) score() {
 // rate returns the pass rate, which is NaN if no trial was scored.
 func (a *arm) rate() float64 { return tidy(stats.Rate(a.cells).Mean) }
 
+func (a *arm) trials() int {
+	n := 0
+	for _, repeats := range a.byTask {
+		n += len(repeats)
+	}
+	return n
+}
+
 // gather fills ran and expenses, in one pass since rows are large.
 func (a *arm) gather() {
-	trials := 0
-	for _, repeats := range a.byTask {
-		trials += len(repeats)
-	}
 	var entries [figure.Count][]expenseEntry
 	for _, f := range cliffFigures {
-		entries[f] = make([]expenseEntry, 0, trials)
+		entries[f] = make([]expenseEntry, 0, a.trials())
 	}
 	for task, t := range a.sound() {
 		a.ran[task] = true
@@ -109,7 +113,7 @@ func (a *arm) sorted(f figure.Figure) []float64 {
 	if slices.Contains(cliffFigures, f) {
 		return a.expenses[f].values
 	}
-	var values []float64
+	values := make([]float64, 0, a.trials())
 	for _, t := range a.sound() {
 		if n := t.Figure(f); n.Known {
 			values = append(values, n.Value)

@@ -1,9 +1,9 @@
 package results
 
 import (
+	"cmp"
 	"maps"
 	"slices"
-	"sort"
 	"strconv"
 
 	"github.com/bakeoff/bakeoff/campaign"
@@ -145,25 +145,30 @@ func (p *Plan) matcher() func(*Row) bool {
 // sort orders rows as the plan lists variants, then tasks, then by repeat.
 func (p *Plan) sort(rows []Row) {
 	variants, tasks := p.positions()
-	places := make([][3]int, len(rows))
+	// Rows are large, so their places are sorted, and then each row is moved once.
+	type place struct{ variant, task, repeat, from int }
+	places := make([]place, len(rows))
 	for i := range rows {
-		places[i] = [3]int{variants[rows[i].Variant], tasks[rows[i].Task], rows[i].Repeat}
+		places[i] = place{variant: variants[rows[i].Variant], task: tasks[rows[i].Task], repeat: rows[i].Repeat, from: i}
 	}
-	sort.Sort(byPlace{rows: rows, places: places})
-}
-
-// byPlace sorts rows without copying them to compare, since they are large.
-type byPlace struct {
-	rows   []Row
-	places [][3]int
-}
-
-func (s byPlace) Len() int           { return len(s.rows) }
-func (s byPlace) Less(i, j int) bool { return slices.Compare(s.places[i][:], s.places[j][:]) < 0 }
-
-func (s byPlace) Swap(i, j int) {
-	s.rows[i], s.rows[j] = s.rows[j], s.rows[i]
-	s.places[i], s.places[j] = s.places[j], s.places[i]
+	slices.SortFunc(places, func(a, b place) int {
+		return cmp.Or(a.variant-b.variant, a.task-b.task, cmp.Compare(a.repeat, b.repeat))
+	})
+	for start := range places {
+		if places[start].from == start {
+			continue
+		}
+		displaced := rows[start]
+		to := start
+		for places[to].from != start {
+			from := places[to].from
+			rows[to] = rows[from]
+			places[to].from = to
+			to = from
+		}
+		rows[to] = displaced
+		places[to].from = to
+	}
 }
 
 // nameDimensions lists the variants' dimensions, Calibra's first. Unless every
