@@ -3,11 +3,15 @@ run:
   build-tags: [integration]
 linters:
   default: standard
-  enable: [bodyclose, errorlint, misspell, nolintlint, revive, unconvert, usestdlibvars, wastedassign]
+  enable: [bodyclose, errorlint, forbidigo, misspell, nolintlint, revive, unconvert, usestdlibvars, wastedassign]
   settings:
     errcheck:
       # Closing what was only read, and printing to a terminal, have no useful error.
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln, (io.Closer).Close]
+    forbidigo:
+      forbid:
+        - pattern: '^gjson\.Valid'
+          msg: it has no limit on nesting, and overflows the stack; encoding/json has one
     nolintlint:
       require-explanation: true
       require-specific: true

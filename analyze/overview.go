@@ -132,6 +132,7 @@ func (f *laidOut) scan(visit func(head, entry []byte) error) (rest []byte, err e
 func scanTrials[T any](file *laidOut, keep func(*results.Row) T) (*Summary, []T, error) {
 	// No entry is shorter, so a wrong total cannot claim much memory.
 	const shortestEntry = 200
+	const longestEntry = 1 << 20
 	var kept []T
 	var row results.Row
 	reader := results.NewEntryReader()
@@ -140,7 +141,7 @@ func scanTrials[T any](file *laidOut, keep func(*results.Row) T) (*Summary, []T,
 			total := gjson.GetBytes(head, "totals.n_trials").Int()
 			kept = make([]T, 0, min(max(total, 0), file.size/shortestEntry))
 		}
-		if !gjson.ValidBytes(entry) {
+		if len(entry) > longestEntry || !gjson.ValidBytes(entry) { //nolint:forbidigo // so short a text cannot nest too deep
 			return errLayout
 		}
 		if err := reader.Read(entry, &row); err != nil {

@@ -1,6 +1,7 @@
 package results
 
 import (
+	"encoding/json"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -37,7 +38,7 @@ func (m *Message) Plain() string {
 	lines := []string{m.Thinking, m.Text}
 	for _, call := range m.ToolCalls {
 		lines = append(lines, call.Name)
-		if !gjson.Valid(call.Arguments) {
+		if !json.Valid([]byte(call.Arguments)) {
 			lines = append(lines, call.Arguments)
 			continue
 		}

@@ -1,6 +1,7 @@
 package runners
 
 import (
+	"encoding/json"
 	"io/fs"
 	"path"
 	"regexp"
@@ -121,7 +122,7 @@ func (r *Runner) scriptedCall(tree fs.FS) string {
 func mergePackage(edited, original []byte) []byte {
 	edited = fileio.TextOf(edited)
 	original = fileio.TextOf(original)
-	if !gjson.ValidBytes(edited) {
+	if !json.Valid(edited) {
 		return edited
 	}
 	keys := []string{"jest", "mocha", "vitest"}

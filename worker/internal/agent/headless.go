@@ -3,6 +3,7 @@ package agent
 import (
 	"bufio"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -175,7 +176,7 @@ func (h *headless) follow(ctx context.Context, c sandbox.Command, prompt string,
 func (h *headless) readEvents(process *sandbox.Process, report *agents.Report) error {
 	lines := fileio.Lines(process.Stdout, maxEvent)
 	for lines.Scan() {
-		if gjson.ValidBytes(lines.Bytes()) {
+		if json.Valid(lines.Bytes()) {
 			h.kind.Read(gjson.ParseBytes(lines.Bytes()), report)
 		}
 		if h.Program.SelfReported && report.Turns > h.setup.MaxTurns {

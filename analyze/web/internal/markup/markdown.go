@@ -42,11 +42,11 @@ func (starEmphasis) Trigger() []byte { return []byte{'*'} }
 
 // Markdown renders a user's or a model's text. The result loads nothing and links nowhere.
 func Markdown(text string) HTML {
-	var rendered strings.Builder
-	_ = markdown.Convert([]byte(render.SafeText(text)), &rendered) // a Builder takes every write
-	if rendered.Len() == 0 {
+	if strings.TrimSpace(text) == "" { // as are most that come with a tool call
 		return ""
 	}
+	var rendered strings.Builder
+	_ = markdown.Convert([]byte(render.SafeText(text)), &rendered) // a Builder takes every write
 	// A character reference may have named a control character.
 	return Make(`<div class="markdown">{}</div>`, HTML(render.SafeText(rendered.String())))
 }

@@ -74,17 +74,19 @@ func (b *Builder) escape(s string, quotes bool) {
 	checked := false
 	from := 0
 	for i := 0; i < len(s); i++ {
-		var entity string
-		switch c := s[i]; {
-		case plain(c) && (!quotes || c != '"'):
+		c := s[i]
+		if widths[c] == 1 && (!quotes || c != '"') {
 			continue
+		}
+		var entity string
+		switch {
 		case c == '<':
 			entity = "&lt;"
 		case c == '&':
 			entity = "&amp;"
-		case c == '"' && quotes:
+		case c == '"':
 			entity = "&#34;"
-		case !checked && (c >= 0x7f || c < ' ' && c != '\n' && c != '\t'):
+		case !checked:
 			b.buf.WriteString(s[from:i])
 			s = render.SafeText(s[i:])
 			checked = true
@@ -101,11 +103,23 @@ func (b *Builder) escape(s string, quotes bool) {
 	b.buf.WriteString(s[from:])
 }
 
-// plain reports whether a byte stands for itself between tags.
-func plain(c byte) bool { return c >= ' ' && c < 0x7f && c != '<' && c != '&' }
-
 // maxGrowth is the most bytes that escaping makes of one.
 const maxGrowth = 5
+
+// widths has the most bytes that each byte takes between tags. It is 1 for those that stand for themselves.
+var widths = func() (widths [256]uint8) {
+	for c := range widths {
+		switch {
+		case c == '<' || c == '&' || c == 0x7f || c < ' ' && c != '\n' && c != '\t':
+			widths[c] = maxGrowth
+		case c >= utf8.RuneSelf:
+			widths[c] = 2 // at worst part of a character that is spelled out
+		default:
+			widths[c] = 1
+		}
+	}
+	return widths
+}()
 
 // Clip returns the start and the end of s, which as Text take about limit bytes
 // at most. If all of s fits, it is the head.
@@ -131,16 +145,7 @@ func fit(s string, limit int, fromEnd bool) int {
 		if fromEnd {
 			c = s[len(s)-1-n]
 		}
-		switch {
-		case plain(c):
-			limit--
-		case c == '<' || c == '&' || c == 0x7f || c < ' ' && c != '\n' && c != '\t':
-			limit -= maxGrowth
-		case c >= utf8.RuneSelf:
-			limit -= 2 // at worst part of a character that is spelled out
-		default:
-			limit--
-		}
+		limit -= int(widths[c])
 		if limit < 0 {
 			return n
 		}

@@ -2,13 +2,13 @@ package page
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"hash/crc32"
-	"maps"
 	"slices"
 	"strings"
 
-	json "github.com/goccy/go-json"
+	"github.com/tidwall/gjson"
 
 	"github.com/bakeoff/bakeoff/analyze/render"
 	"github.com/bakeoff/bakeoff/analyze/web/internal/markup"
@@ -125,19 +125,27 @@ const maxArguments = 12
 // arguments adds a call's arguments by name, the short ones first, with strings
 // as the tool saw them. What is not a JSON object is shown as it was written.
 func (s *sheet) arguments(text string) {
-	var byName map[string]json.RawMessage
-	if json.Unmarshal([]byte(text), &byName) != nil || len(byName) > maxArguments {
+	type argument struct{ name, value gjson.Result }
+	var all []argument
+	object := gjson.Parse(text)
+	for name, value := range object.ForEach {
+		all = append(all, argument{name: name, value: value})
+	}
+	if !object.IsObject() || !json.Valid([]byte(text)) || len(all) > maxArguments {
 		s.block("output", text, maxText)
 		return
 	}
+	slices.SortStableFunc(all, func(a, b argument) int {
+		return cmp.Or(len(a.value.Raw)-len(b.value.Raw), cmp.Compare(a.name.Str, b.name.Str))
+	})
 	s.Add(`<dl class="arguments">`)
-	for _, name := range slices.SortedFunc(maps.Keys(byName), func(a, b string) int {
-		return cmp.Or(len(byName[a])-len(byName[b]), cmp.Compare(a, b))
-	}) {
-		value := string(byName[name])
-		_ = json.Unmarshal(byName[name], &value) // any other kind of value stays JSON
-		s.Add(`<dt>{}</dt><dd>`, brief(name))
-		s.text(value, maxText/len(byName))
+	for _, a := range all {
+		shown := a.value.Raw
+		if a.value.Type == gjson.String {
+			shown = a.value.Str
+		}
+		s.Add(`<dt>{}</dt><dd>`, brief(a.name.Str))
+		s.text(shown, maxText/len(all))
 		s.Add(`</dd>`)
 	}
 	s.Add(`</dl>`)
