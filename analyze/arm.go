@@ -25,8 +25,10 @@ type arm struct {
 	assumed     stats.Outcome
 	// ran says on which tasks some trial did not error.
 	ran []bool
-	// expenses is filled for cliffFigures only.
-	expenses [figure.Count]expense
+	// expenses has the known values of each of cliffFigures, sorted. placed returns
+	// them with their trials, for a comparison that must leave some out.
+	expenses [figure.Count][]float64
+	placed   func() [figure.Count][]placedValue
 
 	// rounds is the race's schedule, if there was one. The arm was stopped after
 	// stop of them, which spared it saved trials; stop is 0 if it was not stopped.
@@ -37,28 +39,10 @@ type arm struct {
 // cliffFigures are the figures of which a comparison gives Cliff's delta.
 var cliffFigures = []figure.Figure{figure.PromptTokens, figure.Cost, figure.Turns, figure.WallTime}
 
-// An expense holds an arm's known values of one figure, sorted, and the trial that
-// each came from.
-type expense struct {
-	values []float64
-	places []place
-}
-
-type place struct{ task, repeat int32 }
-
-type expenseEntry struct {
-	value float64
-	place place
-}
-
-func newExpense(entries []expenseEntry) expense {
-	slices.SortFunc(entries, func(x, y expenseEntry) int { return cmp.Compare(x.value, y.value) })
-	e := expense{values: make([]float64, len(entries)), places: make([]place, len(entries))}
-	for i, entry := range entries {
-		e.values[i] = entry.value
-		e.places[i] = entry.place
-	}
-	return e
+// A placedValue is a trial's value of a figure.
+type placedValue struct {
+	value        float64
+	task, repeat int32
 }
 
 func newArm(byTask [][]results.Row, errorsFail bool) *arm {
@@ -68,6 +52,7 @@ func newArm(byTask [][]results.Row, errorsFail bool) *arm {
 	a.worst = sync.OnceValue(func() *arm { return assuming(a, stats.Fail) })
 	a.best = sync.OnceValue(func() *arm { return assuming(a, stats.Pass) })
 	a.gather()
+	a.placed = sync.OnceValue(a.place)
 	return a
 }
 
@@ -90,28 +75,38 @@ func (a *arm) trials() int {
 
 // gather fills ran and expenses, in one pass since rows are large.
 func (a *arm) gather() {
-	var entries [figure.Count][]expenseEntry
 	for _, f := range cliffFigures {
-		entries[f] = make([]expenseEntry, 0, a.trials())
+		a.expenses[f] = make([]float64, 0, a.trials())
 	}
 	for task, t := range a.sound() {
 		a.ran[task] = true
-		at := place{task: int32(task), repeat: int32(t.Repeat)}
 		for _, f := range cliffFigures {
 			if n := t.Figure(f); n.Known {
-				entries[f] = append(entries[f], expenseEntry{value: n.Value, place: at})
+				a.expenses[f] = append(a.expenses[f], n.Value)
 			}
 		}
 	}
 	for _, f := range cliffFigures {
-		a.expenses[f] = newExpense(entries[f])
+		slices.Sort(a.expenses[f])
 	}
+}
+
+func (a *arm) place() (placed [figure.Count][]placedValue) {
+	for _, f := range cliffFigures {
+		for task, t := range a.sound() {
+			if n := t.Figure(f); n.Known {
+				placed[f] = append(placed[f], placedValue{value: n.Value, task: int32(task), repeat: int32(t.Repeat)})
+			}
+		}
+		slices.SortFunc(placed[f], func(x, y placedValue) int { return cmp.Compare(x.value, y.value) })
+	}
+	return placed
 }
 
 // sorted returns the known values of a figure in the trials that did not error.
 func (a *arm) sorted(f figure.Figure) []float64 {
 	if slices.Contains(cliffFigures, f) {
-		return a.expenses[f].values
+		return a.expenses[f]
 	}
 	values := make([]float64, 0, a.trials())
 	for _, t := range a.sound() {

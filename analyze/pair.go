@@ -133,20 +133,20 @@ func leaning(delta float64) Verdict {
 func (c *comparer) cliff(a, b *arm) Cliff {
 	rounds := sharedRounds(a, b)
 	alike := rounds == 0 && slices.Equal(a.ran, b.ran)
-	shared := func(into []float64, e expense, other *arm) []float64 {
-		for i, p := range e.places {
+	shared := func(into []float64, values []placedValue, other *arm) []float64 {
+		for _, p := range values {
 			if other.ran[p.task] && (rounds == 0 || a.rounds.before(rounds, int(p.task), int(p.repeat))) {
-				into = append(into, e.values[i])
+				into = append(into, p.value)
 			}
 		}
 		return into
 	}
 	delta := func(f figure.Figure) results.Num {
 		if alike {
-			return rounded(stats.Cliff(a.expenses[f].values, b.expenses[f].values))
+			return rounded(stats.Cliff(a.expenses[f], b.expenses[f]))
 		}
-		c.x = shared(c.x[:0], a.expenses[f], b)
-		c.y = shared(c.y[:0], b.expenses[f], a)
+		c.x = shared(c.x[:0], a.placed()[f], b)
+		c.y = shared(c.y[:0], b.placed()[f], a)
 		return rounded(stats.Cliff(c.x, c.y))
 	}
 	return Cliff{Tokens: delta(figure.PromptTokens), Cost: delta(figure.Cost), Turns: delta(figure.Turns), Time: delta(figure.WallTime)}

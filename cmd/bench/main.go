@@ -55,7 +55,7 @@ func exit(err error) {
 }
 
 func allRows() []row {
-	return slices.Concat(runRows(), readRows(), webRows(), exchangeRows(), prepareRows(), screenRows(), clusterRows())
+	return slices.Concat(runRows(), readRows(), webRows(), exchangeRows(), prepareRows(), screenRows(), mineRows(), clusterRows())
 }
 
 // run prints a line for each row and size. Work that was not done is an error;

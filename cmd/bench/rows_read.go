@@ -20,10 +20,17 @@ func readRows() []row {
 		})},
 		{name: "why-first", size: 10_000, unit: "trials", target: target{wall: 3 * time.Second}, run: whyFirst},
 		{name: "why-again", size: 10_000, unit: "trials", target: target{wall: 500 * time.Millisecond}, run: whyAgain},
+		{name: "why-grep", size: 10_000, unit: "trials", run: onStore(func(l *lab, s store) command {
+			return l.bakeoff("why", s.dir, "--grep", `main\.txt`).saying("m009")
+		})},
 		{name: "show-trial", size: 1, unit: "trial", run: showTrial},
 		gate("status", func(l *lab, s store) command { return l.bakeoff("status", "--output", s.root).saying("bench") }),
 		gate("explain", func(l *lab, s store) command { return l.bakeoff("explain", s.dir).saying("pass") }),
 		gate("report", func(l *lab, s store) command { return l.bakeoff("report", s.dir).saying("m009") }),
+		gate("report-gates", func(l *lab, s store) command {
+			l.write("gates.toml", "[[gate]]\nname = 'quick'\nmetric = 'wall_time_s'\nmax = 1000\n")
+			return l.bakeoff("report", s.dir, "--gates", "gates.toml", "-v").saying("quick")
+		}),
 		gate("report-junit", func(l *lab, s store) command {
 			return l.bakeoff("report", s.dir, "--format", "junit").saying("<testcase")
 		}),

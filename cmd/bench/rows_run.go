@@ -25,6 +25,8 @@ func runRows() []row {
 		{name: "run-gateway", size: 100, unit: "KB a call", target: target{words: "adds under 1ms"}, run: runGateway},
 		{name: "run-many", size: 100_000, unit: "trials", target: target{mb: 150}, slow: true, run: runMany},
 		{name: "run-resume", size: 50_000, unit: "trials", target: target{faster: 10}, run: runResume},
+		{name: "run-race", size: 2000, unit: "trials", run: runRace},
+		{name: "run-pilot", size: 2000, unit: "trials", run: runPilot},
 		{name: "regrade", size: 200, unit: "trials", target: target{words: "adds under 10ms"}, run: regrade},
 		{name: "watch", size: 200, unit: "trials", run: watch},
 	}
@@ -175,6 +177,29 @@ func runResume(l *lab, n int) result {
 	)
 	r.floor = l.statFloor(ours.dir)
 	return r
+}
+
+// runRace races variants that all pass, which is settled by the margin alone.
+func runRace(l *lab, n int) result {
+	const workers = 8
+	l.campaign(designFor(n, "good"))
+	c := l.bakeoff("run", "campaign.toml", "--race", "--workers", strconv.Itoa(workers))
+	r := result{ours: l.time(c.between(l.remover("results"), nil))}
+	bought := int(l.json("results/bench/summary.json", "totals.n_passed").Int())
+	expect("trials bought and saved", bought+int(l.json("results/bench/summary.json", "race.trials_saved").Int()), n)
+	r.floor = l.trialFloor(bought, workers)
+	r.note = fmt.Sprint(bought, " were bought")
+	return r
+}
+
+// runPilot runs two trials of each variant, and forecasts the rest.
+func runPilot(l *lab, n int) result {
+	const workers = 8
+	d := designFor(n, "good")
+	l.campaign(d)
+	c := l.bakeoff("run", "campaign.toml", "--pilot", "2", "--workers", strconv.Itoa(workers))
+	counted := func() { expect("trials of the pilot", len(l.glob("results/bench/*/*.json")), 2*d.variants) }
+	return result{ours: l.time(c.between(l.remover("results"), counted)), floor: l.trialFloor(2*d.variants, workers)}
 }
 
 func regrade(l *lab, n int) result {

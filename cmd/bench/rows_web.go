@@ -21,12 +21,18 @@ func webRows() []row {
 		page("page-tasks", campaign+"/tasks", taskName(0)),
 		page("page-task", campaign+"/task/"+taskName(0), "m009"),
 		page("page-variant", campaign+"/variant/"+variantLabel(0), taskName(0)),
-		page("page-trial", campaign+"/trial/"+taskName(0)+"/"+variantLabel(0)+"/0", "read_file"),
+		page("page-trial", campaign+"/trial/"+firstTrial(0), "read_file"),
+		page("page-why", campaign+"/why", "m009"),
+		page("page-diff", "/diff?a=bench/"+firstTrial(0)+"&b=bench/"+firstTrial(1), "read_file"),
+		{name: "page-search", size: 10_000, unit: "trials", run: webPage(campaign+"/search?q=main.txt", "m000")},
 		page("page-compare", "/compare?a=bench&b=bench", "m009"),
 		{name: "web-build", size: 10_000, unit: "trials", target: target{faster: 10, words: "1/10 of the size"}, run: webBuild},
 		{name: "diff", size: 1, unit: "pair", run: diff},
 	}
 }
+
+// firstTrial is the end of the address of a variant's first trial.
+func firstTrial(variant int) string { return taskName(0) + "/" + variantLabel(variant) + "/0" }
 
 // A site is a dashboard that is being served.
 type site struct {
@@ -88,9 +94,10 @@ func webPage(path, holds string) func(*lab, int) result {
 	return func(l *lab, n int) (r result) {
 		s := l.stored(l.Bakeoff, designFor(n, ""))
 		r.ours.Memory = serve(l, l.Bakeoff, s, func(server site) {
-			size := 0
-			r.ours.Wall = l.clock(func() { size = server.get(path, holds) })
-			r.note = fmt.Sprint(size/1000, " KB")
+			start := time.Now()
+			size := server.get(path, holds)
+			r.note = fmt.Sprint(size/1000, " KB; the first view took ", short(time.Since(start)))
+			r.ours.Wall = l.clock(func() { server.get(path, holds) })
 			r.missed = size >= 300_000
 		}).Memory
 		r.floor = l.statFloor(s.dir)
