@@ -26,7 +26,11 @@ func ReadTrial(path string) (*Trial, error) {
 		return nil, err
 	}
 	defer f.Close()
-	return decodeTrial(f)
+	data, err := readAll(f, fileio.Text(f))
+	if err != nil {
+		return nil, err
+	}
+	return ParseTrial(path, data)
 }
 
 // ReadTrialIn reads one trial of the campaign folder dir. Like every read by
@@ -36,26 +40,17 @@ func ReadTrialIn(dir string, k Key) (*Trial, error) {
 }
 
 func readTrialIn(dir, name string) (*Trial, error) {
-	f, err := os.OpenInRoot(dir, name)
+	data, err := readIn(dir, name)
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close()
-	return decodeTrial(f)
+	return ParseTrial(filepath.Join(dir, name), trimBOM(data))
 }
 
 // ReadRaw returns the file of one trial of the campaign folder dir, as it is.
 func ReadRaw(dir string, k Key) ([]byte, error) {
 	data, err := readIn(dir, k.stemIn(dir)+".json")
 	return trimBOM(data), err
-}
-
-func decodeTrial(f *os.File) (*Trial, error) {
-	data, err := readAll(f, fileio.Text(f))
-	if err != nil {
-		return nil, err
-	}
-	return ParseTrial(f.Name(), data)
 }
 
 // ParseTrial decodes the text of a file that ReadTrial can read. Errors give its name.

@@ -17,29 +17,30 @@ type Example struct {
 
 // Examples returns one of each cause, and of each kind of flag outside the suspect passes.
 func (r *Report) Examples() []Example {
-	var examples []Example
-	for _, cause := range results.Causes() {
-		if i := slices.IndexFunc(r.Trials, func(t Trial) bool { return t.Cause == cause && t.Evidence != "" }); i >= 0 {
-			t := &r.Trials[i]
-			examples = append(examples, Example{Name: string(cause), Trial: t, Evidence: t.Evidence, Place: t.Place})
+	first := map[string]Example{}
+	note := func(e Example) {
+		if first[e.Name].Trial == nil {
+			first[e.Name] = e
 		}
 	}
-	for _, kind := range results.FlagKinds() {
-		if t, flag := r.firstWith(kind); t != nil {
-			examples = append(examples, Example{Name: string(kind), Trial: t, Evidence: flag.Evidence, Place: flag.Place})
-		}
-	}
-	return examples
-}
-
-func (r *Report) firstWith(kind results.FlagKind) (*Trial, *Flag) {
 	for i := range r.Trials {
 		t := &r.Trials[i]
-		for j := range t.Flags {
-			if flag := &t.Flags[j]; flag.Kind == kind && flag.Ruling == "" && !t.Suspect {
-				return t, flag
+		if t.Evidence != "" {
+			note(Example{Name: string(t.Cause), Trial: t, Evidence: t.Evidence, Place: t.Place})
+		}
+		for _, flag := range t.Flags {
+			if flag.Ruling == "" && !t.Suspect {
+				note(Example{Name: string(flag.Kind), Trial: t, Evidence: flag.Evidence, Place: flag.Place})
 			}
 		}
 	}
-	return nil, nil
+
+	var examples []Example
+	for _, cause := range results.Causes() {
+		examples = append(examples, first[string(cause)])
+	}
+	for _, kind := range results.FlagKinds() {
+		examples = append(examples, first[string(kind)])
+	}
+	return slices.DeleteFunc(examples, func(e Example) bool { return e.Trial == nil })
 }
