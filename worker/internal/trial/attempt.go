@@ -19,6 +19,7 @@ type attempt struct {
 	job *Job
 	// timestamp is when it began, in RFC 3339.
 	timestamp string
+	settings  map[string]any
 	// work is nil if the agent never got its stage.
 	work *work
 	// grading is nil until that has ended, or if there was no fair try to grade.
@@ -31,7 +32,7 @@ type attempt struct {
 }
 
 func newAttempt(job *Job) *attempt {
-	return &attempt{job: job, timestamp: time.Now().UTC().Format(time.RFC3339Nano)}
+	return &attempt{job: job, timestamp: time.Now().UTC().Format(time.RFC3339Nano), settings: job.settings()}
 }
 
 // attempt prepares a stage, lets the agent work on it, and grades what it left.

@@ -60,7 +60,7 @@ func (a *attempt) record() *results.Record {
 		Prompt:    job.Task.Prompt,
 		Model:     job.Identity.Model,
 		Provider:  v.Provider,
-		Settings:  job.settings(),
+		Settings:  a.settings,
 		Calibra: results.Identity{
 			ConfigHash: job.Digest,
 			Task:       job.Task.Name,
