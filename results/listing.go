@@ -7,13 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"sort"
 	"strings"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
 	"github.com/bakeoff/bakeoff/campaign/crash"
@@ -142,20 +140,6 @@ func stampFolder(dir string, files []trialFile) {
 		}
 		file.stamp = stampOf(&st)
 	}
-}
-
-// inParallel does n jobs on all cores.
-func inParallel(n int, job func(i int)) {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range n {
-		group.Go(func() error {
-			defer crash.Catch()
-			job(i)
-			return nil
-		})
-	}
-	_ = group.Wait() // none fails
 }
 
 // where returns the places of the files that pass a test.

@@ -1,7 +1,6 @@
 package results
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -145,29 +144,33 @@ func (p *Plan) matcher() func(*Row) bool {
 // sort orders rows as the plan lists variants, then tasks, then by repeat.
 func (p *Plan) sort(rows []Row) {
 	variants, tasks := p.positions()
-	// Rows are large, so their places are sorted, and then each row is moved once.
-	type place struct{ variant, task, repeat, from int }
-	places := make([]place, len(rows))
+	places := make([][3]int, len(rows))
+	order := make([]int, len(rows))
 	for i := range rows {
-		places[i] = place{variant: variants[rows[i].Variant], task: tasks[rows[i].Task], repeat: rows[i].Repeat, from: i}
+		places[i] = [3]int{variants[rows[i].Variant], tasks[rows[i].Task], rows[i].Repeat}
+		order[i] = i
 	}
-	slices.SortFunc(places, func(a, b place) int {
-		return cmp.Or(a.variant-b.variant, a.task-b.task, cmp.Compare(a.repeat, b.repeat))
-	})
-	for start := range places {
-		if places[start].from == start {
+	slices.SortFunc(order, func(i, j int) int { return slices.Compare(places[i][:], places[j][:]) })
+	reorder(rows, order)
+}
+
+// reorder puts the row at order[i] in place i, and uses up order. Rows are large, so it
+// moves each only once, along the cycles of the permutation.
+func reorder(rows []Row, order []int) {
+	for start := range order {
+		if order[start] == start {
 			continue
 		}
 		displaced := rows[start]
 		to := start
-		for places[to].from != start {
-			from := places[to].from
+		for order[to] != start {
+			from := order[to]
 			rows[to] = rows[from]
-			places[to].from = to
+			order[to] = to
 			to = from
 		}
 		rows[to] = displaced
-		places[to].from = to
+		order[to] = to
 	}
 }
 

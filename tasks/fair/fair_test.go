@@ -1,6 +1,7 @@
 package fair
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -20,8 +21,10 @@ func pythonTask(prompt, before, after, tests string) Task {
 	return Task{Prompt: prompt, Fix: []File{{Path: "m.py", Before: before, After: after}}, Tests: []File{{Path: "test_m.py", After: tests}}}
 }
 
-func twoFunctions(parse, format string) string {
-	return "func Parse(a A) B {\n\t" + parse + "\n}\n\nfunc Format(b B) A {\n\t" + format + "\n}\n"
+// inBoth returns a task whose fix changes Parse, and gives Format a line.
+func inBoth(prompt, line string) Task {
+	const functions = "func Parse(a A) B {\n\t%s\n}\n\nfunc Format(b B) A {\n\t%s\n}\n"
+	return goTask(prompt, fmt.Sprintf(functions, "", ""), fmt.Sprintf(functions, "days()", line), "Format(Parse(a))")
 }
 
 const vague = "Durations must be parsed."
@@ -46,8 +49,8 @@ func TestWhatThePromptLacks(t *testing.T) {
 		"the private name second":                     goTask(vague, "", "const (\n\tsecond = 1\n)\n", "Got = second"),
 		`the text "Other units:"`:                     goTask(vague, usage+"`\n", usage+"Other units:{{range .Units}}\n`\n", `want("\nOther units:\n")`),
 		`the text "--ms"`:                             pythonTask("Shorten --ms-only.", "", "    add('--ms-only', '--ms')\n", "run('--ms')\n"),
-		"the name _in_ms_":                            pythonTask(vague, "", "    return a._in_ms_()\n", "class Span:\n    def _in_ms_(self):\n        return 1\n"),
-		"a change to Format":                          goTask("Parse lacks days.", twoFunctions("", ""), twoFunctions("days()", "days() // as Parse"), "Format(Parse(a))"),
+		"the name _in_ms_":                            pythonTask(vague, "", "    a._in_ms_()\n", "class S:\n    def _in_ms_(self):\n"),
+		"a change to Format":                          inBoth("Parse lacks days.", "days() // as Parse"),
 		"the text \"1h\n├ 30m\n└ 30m\"":               goTask(vague, "", "func f() {\n}\n", `want("1h\n├ 30m\n└ 30m")`),
 		"the name Span": {
 			Prompt: "Add a class Span.",
@@ -84,8 +87,8 @@ func TestFairTasksLackNothing(t *testing.T) {
 		"the test's own":      pythonTask(vague, "", "data = read()\n", "def check(data):\n    assert data\n"),
 		"optional":            pythonTask(vague, "def p(a):\n", "def p(b, c=1):\n", "m.p(1)\n"),
 		"documented":          documented,
-		"passes it on":        goTask("Parse lacks days.", twoFunctions("", ""), twoFunctions("days()", "Parse(days)"), "Format(Parse(a))"),
-		"no function named":   goTask(vague, twoFunctions("", ""), twoFunctions("days()", "days()"), "Format(Parse(a))"),
+		"passes it on":        inBoth("Parse lacks days.", "Parse(days)"),
+		"no function named":   inBoth(vague, "days()"),
 		"drawn in the prompt": goTask("Show:\n\n    ├ 30m\n    └ 15m\n", "", "func f() {\n}\n", `want("├ 30m\n└ 15m")`),
 	} {
 		if lacking := Check(task).Lacking(); len(lacking) > 0 {
