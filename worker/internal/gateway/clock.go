@@ -30,8 +30,10 @@ type clock struct {
 	// paused and starved are running totals of lost time. The latter may be nil.
 	paused, starved func() time.Duration
 
-	mu      sync.Mutex
-	used    time.Duration // up to since
+	mu sync.Mutex
+	// used is up to since. It may be below 0 for a while: starved runs ahead of its
+	// measurements, and what it takes back must not be charged to the agent.
+	used    time.Duration
 	since   time.Time
 	stops   int
 	rewound time.Duration
@@ -64,7 +66,7 @@ func (c *clock) advance() {
 	now := time.Now()
 	lost := c.newlyLost()
 	if c.stops == 0 {
-		c.used = max(0, c.used+now.Sub(c.since)-lost)
+		c.used += now.Sub(c.since) - lost
 	}
 	c.since = now
 }
@@ -90,7 +92,7 @@ func (c *clock) read() (used, rewound time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.advance()
-	return c.used, c.rewound
+	return max(0, c.used), c.rewound
 }
 
 // check expires the clock if the agent's time is certainly up. The call marked
