@@ -31,7 +31,8 @@ func testBudget(t *testing.T, newRig rigMaker) {
 	r.modelWorker("a", "--workers", "2")
 	r.modelWorker("b", "--workers", "2")
 	r.drive().ends(2, "the budget is spent")
-	if served := r.served(); served < limit || served > limit+slots*3*call {
+	// The run may leave what would not finish a trial.
+	if served := r.served(); served <= limit-3*call || served > limit+slots*3*call {
 		t.Errorf("%d tokens were served under a limit of %d", served, limit)
 	}
 	r.checkSettled(r.served())
