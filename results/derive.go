@@ -6,8 +6,13 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"slices"
 	"sort"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/bakeoff/bakeoff/campaign/crash"
 )
 
 // ReadRecord reads one trial of the campaign folder dir, with its detail.
@@ -27,15 +32,22 @@ func ReadRecord(dir string, k Key) (*Record, error) {
 // several goroutines. It returns the files that could not be read.
 func (f *Folder) EachRecord(places []int, visit func(place int, r *Record)) []Problem {
 	errs := make([]error, len(places))
-	inParallel((len(places)+recordBatch-1)/recordBatch, func(batch int) {
-		for i := batch * recordBatch; i < min((batch+1)*recordBatch, len(places)); i++ {
-			var record *Record
-			record, errs[i] = ReadRecord(f.Dir, f.Rows[places[i]].Key)
-			if errs[i] == nil {
-				visit(places[i], record)
+	var readers errgroup.Group
+	readers.SetLimit(runtime.GOMAXPROCS(0))
+	for start := 0; start < len(places); start += recordBatch {
+		readers.Go(func() error {
+			defer crash.Catch()
+			for i := start; i < min(start+recordBatch, len(places)); i++ {
+				var record *Record
+				record, errs[i] = ReadRecord(f.Dir, f.Rows[places[i]].Key)
+				if errs[i] == nil {
+					visit(places[i], record)
+				}
 			}
-		}
-	})
+			return nil
+		})
+	}
+	_ = readers.Wait() // each error is kept with its place
 	var problems []Problem
 	for i, err := range errs {
 		if err != nil {

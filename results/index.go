@@ -72,20 +72,18 @@ func (c *indexCell) setIn(r *Row) {
 	r.Fingerprint = c.Fingerprint
 }
 
-// readIndex loads the files that the index names, and returns the stamps that they
-// had then. It does not touch their own stamps or errors.
-func (l *listing) readIndex() (stamps []fileStamp) {
+// readIndex loads the files whose stamps the index knows.
+func (l *listing) readIndex() {
 	f, err := os.OpenInRoot(l.dir, indexFile)
 	if err != nil {
-		return nil
+		return
 	}
 	defer f.Close()
 	decoder := gob.NewDecoder(bufio.NewReaderSize(f, 64<<10))
 	var version string
 	if decoder.Decode(&version) != nil || version != indexVersion() {
-		return nil
+		return
 	}
-	stamps = make([]fileStamp, len(l.files))
 	names := interner{}
 	var batch []indexEntry
 	cell := &indexCell{}
@@ -100,19 +98,20 @@ func (l *listing) readIndex() (stamps []fileStamp) {
 			for next < len(l.files) && l.files[next].isBefore(cell.Dir, entry.Name) {
 				next++
 			}
-			if next < len(l.files) && l.files[next].dir == cell.Dir && l.files[next].name == entry.Name {
+			if next < len(l.files) {
 				l.adopt(next, entry, cell, names)
-				stamps[next] = entry.Stamp
 			}
 		}
 		clear(batch) // gob leaves alone what the stream omits
 	}
-	return stamps
 }
 
-// adopt loads a file from its entry.
+// adopt loads a file from an entry, if that describes the file as it is now.
 func (l *listing) adopt(i int, entry *indexEntry, cell *indexCell, names interner) {
 	file := &l.files[i]
+	if file.err != nil || file.dir != cell.Dir || file.name != entry.Name || file.stamp != entry.Stamp {
+		return
+	}
 	if entry.Refuted {
 		entry.Row.Verified = new(false)
 	}

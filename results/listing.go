@@ -7,11 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
-	"sort"
 	"strings"
-	"sync"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
 	"github.com/bakeoff/bakeoff/campaign/crash"
@@ -23,7 +23,7 @@ type listing struct {
 	// files are sorted by folder and name. A task's folder that cannot be listed is
 	// among them, with an error and no name.
 	files []trialFile
-	// rows has a row for each of files, which means nothing unless that is loaded.
+	// rows has a row for each of files, which is empty unless that is loaded.
 	rows []Row
 }
 
@@ -60,41 +60,37 @@ func stampOf(st *unix.Stat_t) fileStamp {
 
 var errLink = errors.New("is a link or a special file, which is not followed")
 
-// list finds the names of a campaign's trial files.
+// list finds the trial files of a campaign, and opens none.
 func list(dir string) (*listing, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return nil, err
 	}
-	names := make([][]string, len(entries))
-	errs := make([]error, len(entries))
-	inParallel(len(entries), func(i int) {
-		switch e := entries[i]; {
-		case isVisibleDir(e):
-			names[i], errs[i] = listTask(filepath.Join(dir, e.Name()))
-		case e.Type() == fs.ModeSymlink && !strings.HasPrefix(e.Name(), "summary."):
-			errs[i] = errLink
-		}
-	})
-
-	count := len(entries)
-	for _, inTask := range names {
-		count += len(inTask)
-	}
-	l := &listing{dir: dir, files: make([]trialFile, 0, count)}
+	byTask := make([][]trialFile, len(entries))
+	var listers errgroup.Group
+	listers.SetLimit(runtime.GOMAXPROCS(0))
 	for i, e := range entries {
-		if errs[i] != nil {
-			l.files = append(l.files, trialFile{dir: e.Name(), err: errs[i]})
-		}
-		for _, name := range names[i] {
-			l.files = append(l.files, trialFile{dir: e.Name(), name: name})
+		switch {
+		case isVisibleDir(e):
+			listers.Go(func() error {
+				defer crash.Catch()
+				files, err := listTask(dir, e.Name())
+				if err != nil {
+					files = []trialFile{{dir: e.Name(), err: err}}
+				}
+				byTask[i] = files
+				return nil
+			})
+		case e.Type() == fs.ModeSymlink && !strings.HasPrefix(e.Name(), "summary."):
+			byTask[i] = []trialFile{{dir: e.Name(), err: errLink}}
 		}
 	}
-	return l, nil
+	_ = listers.Wait() // each error is kept with its folder
+	return &listing{dir: dir, files: slices.Concat(byTask...)}, nil
 }
 
-func listTask(dir string) ([]string, error) {
-	d, err := os.Open(dir)
+func listTask(dir, task string) ([]trialFile, error) {
+	d, err := os.Open(filepath.Join(dir, task))
 	if err != nil {
 		return nil, err
 	}
@@ -103,43 +99,21 @@ func listTask(dir string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	names = slices.DeleteFunc(names, func(name string) bool { return !strings.HasSuffix(name, ".json") || name[0] == '.' })
 	slices.Sort(names)
-	return names, nil
-}
-
-// stampFiles gives each file its stamp or its error, and opens none.
-func (l *listing) stampFiles() {
-	var folders [][]trialFile
-	for rest := l.files; len(rest) > 0; {
-		n := sort.Search(len(rest), func(i int) bool { return rest[i].dir != rest[0].dir })
-		if rest[0].name != "" {
-			folders = append(folders, rest[:n])
-		}
-		rest = rest[n:]
-	}
-	inParallel(len(folders), func(i int) { stampFolder(filepath.Join(l.dir, folders[i][0].dir), folders[i]) })
-}
-
-func stampFolder(dir string, files []trialFile) {
-	d, err := os.Open(dir)
-	if err != nil {
-		for i := range files {
-			files[i].err = err
-		}
-		return
-	}
-	defer d.Close()
+	files := make([]trialFile, 0, len(names))
 	fd := int(d.Fd())
-	for i := range files {
-		file := &files[i]
-		var st unix.Stat_t
-		file.err = unix.Fstatat(fd, file.name, &st, unix.AT_SYMLINK_NOFOLLOW)
-		if file.err == nil && st.Mode&unix.S_IFMT != unix.S_IFREG {
-			file.err = errLink
+	for _, name := range names {
+		if !strings.HasSuffix(name, ".json") || name[0] == '.' {
+			continue
 		}
-		file.stamp = stampOf(&st)
+		var st unix.Stat_t
+		err := unix.Fstatat(fd, name, &st, unix.AT_SYMLINK_NOFOLLOW)
+		if err == nil && st.Mode&unix.S_IFMT != unix.S_IFREG {
+			err = errLink
+		}
+		files = append(files, trialFile{dir: task, name: name, stamp: stampOf(&st), err: err})
 	}
+	return files, nil
 }
 
 // where returns the places of the files that pass a test.
@@ -156,48 +130,40 @@ func (l *listing) where(test func(*trialFile) bool) []int {
 // decodeBatch is how many files one goroutine decodes.
 const decodeBatch = 256
 
-// load gives each file its stamp, and its row or its error. It decodes only the files
-// that the index does not know, and returns how many those were.
+// load gives each file its row or its error. It decodes only the files that the
+// index does not know, and returns how many those were.
 func (l *listing) load() int {
 	l.rows = make([]Row, len(l.files))
-	// One core reads the index, which needs only the files' names, while the others stamp them.
-	var indexed []fileStamp
-	var reading sync.WaitGroup
-	reading.Go(func() {
-		defer crash.Catch()
-		indexed = l.readIndex()
-	})
-	l.stampFiles()
-	reading.Wait()
-	for i := range l.files {
-		file := &l.files[i]
-		file.loaded = file.loaded && file.err == nil && file.stamp == indexed[i]
-	}
-
+	l.readIndex()
 	missing := l.where(func(f *trialFile) bool { return !f.loaded && f.err == nil })
-	batches := slices.Collect(slices.Chunk(missing, decodeBatch))
-	inParallel(len(batches), func(batch int) {
-		reader := newRowReader()
-		for _, i := range batches[batch] {
-			file := &l.files[i]
-			l.rows[i], file.ran, file.err = reader.read(l.dir+"/"+file.path(), file.stamp.Size)
-			file.loaded = file.err == nil
-		}
-	})
+	var decoders errgroup.Group
+	decoders.SetLimit(runtime.GOMAXPROCS(0))
+	for places := range slices.Chunk(missing, decodeBatch) {
+		decoders.Go(func() error {
+			defer crash.Catch()
+			reader := newRowReader()
+			for _, i := range places {
+				file := &l.files[i]
+				l.rows[i], file.ran, file.err = reader.read(l.dir+"/"+file.path(), file.stamp.Size)
+				file.loaded = file.err == nil
+			}
+			return nil
+		})
+	}
+	_ = decoders.Wait() // each error is kept with its file
 	return len(missing)
 }
 
 // newest returns the row of the trial that ran last, and when that was.
-func (l *listing) newest() (Row, int64) {
-	row := &Row{}
-	ran := int64(-1)
+func (l *listing) newest() (row Row, ran int64) {
+	ran = -1
 	for i := range l.files {
 		if file := &l.files[i]; file.loaded && file.ran > ran {
-			row = &l.rows[i]
+			row = l.rows[i]
 			ran = file.ran
 		}
 	}
-	return *row, ran
+	return row, ran
 }
 
 // takeRows returns the readable rows, one for each key, and lists the other files
@@ -212,13 +178,14 @@ func (l *listing) takeRows() (rows []Row, problems []Problem) {
 	for i := range l.files {
 		file := &l.files[i]
 		row := &l.rows[i]
+		path := file.path()
 		switch {
 		case file.err != nil:
-			problems = append(problems, Problem{Path: file.path(), Reason: file.err.Error()})
-		case file.path() == row.stem()+".json":
+			problems = append(problems, Problem{Path: path, Reason: file.err.Error()})
+		case path == row.stem()+".json":
 			rows = append(rows, *row)
 		default:
-			strays = append(strays, stray{path: file.path(), row: *row})
+			strays = append(strays, stray{path: path, row: *row})
 		}
 	}
 	if len(strays) == 0 {
@@ -252,7 +219,6 @@ func ReadStamp(dir string) (Stamp, error) {
 	if err != nil {
 		return 0, err
 	}
-	l.stampFiles()
 	return stampPlan(dir) + l.stamp(), nil
 }
 

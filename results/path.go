@@ -125,15 +125,16 @@ func FileName(name string) string { return escapeName(name, "") }
 // escapeName is FileName with further characters to escape.
 func escapeName(name, characters string) string {
 	reserved := IsSummaryFile(name)
-	unusual := func(c rune) bool { return c < ' ' || c == 0x7f || c == '/' || c == '\\' || c == '%' }
-	plain := !strings.ContainsFunc(name, unusual) && !strings.ContainsAny(name, characters)
-	if plain && name != "" && name[0] != '.' && len(name) <= maxName && !reserved {
+	unusual := func(c rune) bool {
+		return c < ' ' || c == 0x7f || c == '/' || c == '\\' || c == '%' || strings.ContainsRune(characters, c)
+	}
+	if name != "" && name[0] != '.' && len(name) <= maxName && !reserved && !strings.ContainsFunc(name, unusual) {
 		return name
 	}
 	var b strings.Builder
 	for i := range len(name) {
 		c := name[i]
-		if unusual(rune(c)) || strings.IndexByte(characters, c) >= 0 || c == '.' && (i == 0 || reserved) {
+		if unusual(rune(c)) || c == '.' && (i == 0 || reserved) {
 			fmt.Fprintf(&b, "%%%02X", c)
 		} else {
 			b.WriteByte(c)

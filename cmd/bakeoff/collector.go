@@ -21,7 +21,7 @@ type pace struct {
 }
 
 var (
-	usualPace = pace{headroom: 16 << 20, mostGrowth: 100}
+	usualPace = pace{headroom: 8 << 20, mostGrowth: 100}
 	rarePace  = pace{headroom: 48 << 20, mostGrowth: 400}
 )
 
