@@ -25,7 +25,7 @@ import (
 type options struct {
 	Rows      *regexp.Regexp `arg:"" optional:"" help:"Run the rows whose names match this pattern (default: all but the slow ones)."`
 	Sizes     []string       `enum:"small,usual,large" default:"usual" help:"The sizes to run: small (a tenth), usual, large (ten times)."`
-	Runs      int            `default:"3" help:"Report the median of this many runs; of fewer, once they have taken 5 seconds, or with a peer a minute."`
+	Runs      int            `default:"3" help:"Report the median of this many runs; of fewer, past 5 s (a minute with a peer)."`
 	Bakeoff   string         `type:"existingfile" placeholder:"PATH" help:"Time this binary instead of building one."`
 	Calibra   string         `type:"existingfile" placeholder:"PATH" help:"Also time this Calibra."`
 	Promptfoo string         `type:"existingfile" placeholder:"PATH" help:"Also time this promptfoo."`

@@ -24,7 +24,7 @@ func (fn function) uses(name string) bool {
 func (s *listing) changedFunctions() []function {
 	var changed []function
 	for _, d := range declarations(s.Path, s.After) {
-		if s.added[d.line] || !strings.Contains(s.lines[d.line], d.name+"(") {
+		if s.added[d.line] || !d.callable {
 			continue
 		}
 		end := s.blockEnd(d.line)

@@ -15,6 +15,8 @@ type declaration struct {
 	line int
 	// top says that it is no member of a type, and no parameter.
 	top bool
+	// callable says that a list of parameters follows the name.
+	callable bool
 }
 
 // The patterns of declarations. The group of each is the name.
@@ -71,7 +73,7 @@ func declarations(file, text string) []declaration {
 		for _, form := range forms {
 			if match := form.FindStringSubmatch(line); match != nil && !inHeader {
 				top := inGoGroup || indent(line) == 0 && !strings.HasPrefix(line, "func (")
-				found = append(found, declaration{name: match[1], line: i, top: top})
+				found = append(found, declaration{name: match[1], line: i, top: top, callable: strings.Contains(line, match[1]+"(")})
 				break
 			}
 		}
@@ -134,7 +136,7 @@ func (c *change) hookNeeds() []Need {
 	var needs []Need
 	for _, test := range c.tests {
 		for _, d := range declarations(test.Path, test.After) {
-			if !test.added[d.line] || d.top || !strings.Contains(test.lines[d.line], d.name+"(") {
+			if !test.added[d.line] || d.top || !d.callable {
 				continue
 			}
 			caller := slices.IndexFunc(c.fix, func(f *listing) bool { return f.callsHook(d.name) })

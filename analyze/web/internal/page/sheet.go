@@ -125,13 +125,8 @@ const maxArguments = 12
 // arguments adds a call's arguments by name, the short ones first, with strings
 // as the tool saw them. What is not a JSON object is shown as it was written.
 func (s *sheet) arguments(text string) {
-	type argument struct{ name, value gjson.Result }
-	var all []argument
-	object := gjson.Parse(text)
-	for name, value := range object.ForEach {
-		all = append(all, argument{name: name, value: value})
-	}
-	if !object.IsObject() || !json.Valid([]byte(text)) || len(all) > maxArguments {
+	all, isObject := argumentsOf(text)
+	if !isObject || len(all) > maxArguments {
 		s.block("output", text, maxText)
 		return
 	}
@@ -149,6 +144,20 @@ func (s *sheet) arguments(text string) {
 		s.Add(`</dd>`)
 	}
 	s.Add(`</dl>`)
+}
+
+type argument struct{ name, value gjson.Result }
+
+// argumentsOf returns the members of a JSON object, and whether the text is one.
+func argumentsOf(text string) (all []argument, isObject bool) {
+	object := gjson.Parse(text)
+	if !object.IsObject() || !json.Valid([]byte(text)) {
+		return nil, false
+	}
+	for name, value := range object.ForEach {
+		all = append(all, argument{name: name, value: value})
+	}
+	return all, true
 }
 
 // patch adds the lines of a file's unified diff until the sheet has limit bytes.
