@@ -182,11 +182,12 @@ func Providers() []Provider { return providers }
 
 // LookupProvider finds a provider by name.
 func LookupProvider(name string) (Provider, bool) {
-	i := slices.IndexFunc(providers, func(p Provider) bool { return p.Name == name })
-	if i < 0 {
-		return Provider{}, false
+	for i := range providers {
+		if providers[i].Name == name {
+			return providers[i], true
+		}
 	}
-	return providers[i], true
+	return Provider{}, false
 }
 
 // UsualModel returns the model to propose for a provider, or "".

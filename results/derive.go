@@ -1,18 +1,11 @@
 package results
 
 import (
-	"bufio"
-	"encoding/gob"
+	"cmp"
+	"context"
 	"fmt"
-	"io"
-	"os"
-	"runtime"
 	"slices"
-	"sort"
-
-	"golang.org/x/sync/errgroup"
-
-	"github.com/bakeoff/bakeoff/campaign/crash"
+	"sync/atomic"
 )
 
 // ReadRecord reads one trial of the campaign folder dir, with its detail.
@@ -28,33 +21,37 @@ func ReadRecord(dir string, k Key) (*Record, error) {
 	return &Record{Trial: t, Detail: detail}, nil
 }
 
-// EachRecord reads the records of the rows at some places, and visits them from
-// several goroutines. It returns the files that could not be read.
-func (f *Folder) EachRecord(places []int, visit func(place int, r *Record)) []Problem {
-	errs := make([]error, len(places))
-	var readers errgroup.Group
-	readers.SetLimit(runtime.GOMAXPROCS(0))
-	for start := 0; start < len(places); start += recordBatch {
-		readers.Go(func() error {
-			defer crash.Catch()
-			for i := start; i < min(start+recordBatch, len(places)); i++ {
-				var record *Record
-				record, errs[i] = ReadRecord(f.Dir, f.Rows[places[i]].Key)
-				if errs[i] == nil {
-					visit(places[i], record)
-				}
+// A Progress counts the records that EachRecord has read, of those that it was last asked for.
+type Progress struct{ Read, Asked atomic.Int64 }
+
+// EachRecord reads the records of the rows at some places, and visits them from several
+// goroutines. It returns the files that could not be read, or were not as ctx had ended.
+func (f *Folder) EachRecord(ctx context.Context, places []int, visit func(place int, r *Record)) []Problem {
+	progress := cmp.Or(f.Progress, &Progress{})
+	progress.Read.Store(0)
+	progress.Asked.Store(int64(len(places)))
+	parts := batches(places, recordBatch)
+	problems := make([][]Problem, len(parts))
+	inParallel(parts, func(part int, places []int) {
+		for _, place := range places {
+			key := f.Rows[place].Key
+			record, err := readUnlessEnded(ctx, f.Dir, key)
+			if err != nil {
+				problems[part] = append(problems[part], Problem{Path: key.stem() + ".json", Reason: err.Error()})
+				continue
 			}
-			return nil
-		})
-	}
-	_ = readers.Wait() // each error is kept with its place
-	var problems []Problem
-	for i, err := range errs {
-		if err != nil {
-			problems = append(problems, Problem{Path: f.Rows[places[i]].stem() + ".json", Reason: err.Error()})
+			visit(place, record)
 		}
+		progress.Read.Add(int64(len(places)))
+	})
+	return slices.Concat(problems...)
+}
+
+func readUnlessEnded(ctx context.Context, dir string, k Key) (*Record, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
 	}
-	return problems
+	return ReadRecord(dir, k)
 }
 
 const (
@@ -66,93 +63,73 @@ const (
 
 // A derived is what was worked out from the trial file that had a stamp.
 type derived[T any] struct {
-	Stamp fileStamp
+	Stamp Stamp
 	Value *T
 }
 
-// Derive returns what find makes of the record of each of f's rows; nil for those
-// that cannot be read. Like the index, its cache is never trusted beyond the files'
-// stamps, and is kept only in a folder that has Bakeoff's own subfolder.
-func Derive[T any](f *Folder, find func(*Row, *Record) *T) ([]*T, []Problem) {
+// Derive returns what find makes of the record of each of f's rows; nil for those that
+// were not read. It caches that, even if ctx ends, in a folder that has Bakeoff's own subfolder.
+func Derive[T any](ctx context.Context, f *Folder, find func(*Row, *Record) *T) ([]*T, []Problem) {
 	version := fmt.Sprintf("bakeoff findings %d %#v", FindingsVersion, *new(T))
-	cached := readDerived[T](f.Dir, version)
-	entries := make([]derived[T], len(f.Rows))
-	var missing []int
-	for i := range f.Rows {
-		stamp := f.stampOf(f.Rows[i].Key)
-		entries[i] = derived[T]{Stamp: stamp, Value: cached[stamp]}
-		if entries[i].Value == nil || stamp == (fileStamp{}) {
-			missing = append(missing, i)
-		}
-	}
-	problems := f.EachRecord(missing, func(i int, r *Record) { entries[i].Value = find(&f.Rows[i], r) })
-	if len(missing)-len(problems) >= minUncached && hasStateDir(f.Dir) {
-		writeCache(f.Dir, findingsFile, func(w io.Writer) error {
-			encoder := gob.NewEncoder(w)
-			if err := encoder.Encode(version); err != nil {
-				return err
+	findings := cache[derived[T]]{dir: f.Dir, file: findingsFile, version: version}
+	values := make([]*T, len(f.Rows))
+	places := f.placesByStamp()
+	findings.read(func(batch []derived[T]) {
+		for _, entry := range batch {
+			if place, current := places[entry.Stamp]; current {
+				values[place] = entry.Value
 			}
-			return encoder.Encode(entries)
-		})
+		}
+	})
+
+	missing := where(values, func(value **T) bool { return *value == nil })
+	problems := f.EachRecord(ctx, missing, func(i int, r *Record) { values[i] = find(&f.Rows[i], r) })
+	if len(missing)-len(problems) < minUncached || !hasStateDir(f.Dir) {
+		return values, problems
 	}
-	values := make([]*T, len(entries))
-	for i := range entries {
-		values[i] = entries[i].Value
-	}
+	known := where(values, func(value **T) bool { return *value != nil })
+	findings.write(known, func(places []int) []derived[T] {
+		entries := make([]derived[T], len(places))
+		for i, place := range places {
+			entries[i] = derived[T]{Stamp: f.Rows[place].Stamp, Value: values[place]}
+		}
+		return entries
+	})
 	return values, problems
 }
 
-func readDerived[T any](dir, version string) map[fileStamp]*T {
-	file, err := os.OpenInRoot(dir, findingsFile)
-	if err != nil {
-		return nil
+// placesByStamp returns the place of each row that was read from a file.
+func (f *Folder) placesByStamp() map[Stamp]int {
+	places := make(map[Stamp]int, len(f.Rows))
+	for i := range f.Rows {
+		places[f.Rows[i].Stamp] = i
 	}
-	defer file.Close()
-	decoder := gob.NewDecoder(bufio.NewReaderSize(file, 64<<10))
-	var written string
-	var entries []derived[T]
-	if decoder.Decode(&written) != nil || written != version || decoder.Decode(&entries) != nil {
-		return nil
-	}
-	byStamp := make(map[fileStamp]*T, len(entries))
-	for _, entry := range entries {
-		byStamp[entry.Stamp] = entry.Value
-	}
-	return byStamp
+	delete(places, 0)
+	return places
 }
 
-// stampOf returns the stamp that a trial's file had when the folder was read, or zero.
-func (f *Folder) stampOf(k Key) fileStamp {
-	dir, name := k.fileName()
-	i := sort.Search(len(f.files), func(i int) bool { return !f.files[i].isBefore(dir, name) })
-	if i == len(f.files) || f.files[i].dir != dir || f.files[i].name != name {
-		return fileStamp{}
-	}
-	return f.files[i].stamp
-}
-
-// IndexFindings adds to the index what has been worked out for the rows at some
-// places, so that later loads have it.
-func (f *Folder) IndexFindings(places []int) {
-	if len(places) < minUncached || !hasStateDir(f.Dir) {
+// IndexFindings adds to the index what has been worked out for so many of the rows, so
+// that later loads have it.
+func (f *Folder) IndexFindings(examined int) {
+	if examined < minUncached || !hasStateDir(f.Dir) {
 		return
 	}
-	examined := make(map[fileStamp]*Row, len(places))
-	for _, i := range places {
-		examined[f.stampOf(f.Rows[i].Key)] = &f.Rows[i]
-	}
-	l := &listing{dir: f.Dir, files: slices.Clone(f.files)}
-	for i := range l.files {
-		l.files[i].loaded = false
+	l, err := list(f.Dir)
+	if err != nil {
+		return
 	}
 	l.load()
+	places := f.placesByStamp()
 	for i := range l.files {
-		if from := examined[l.files[i].stamp]; from != nil {
-			l.rows[i].Examined = from.Examined
-			l.rows[i].NoPatch = from.NoPatch
-			l.rows[i].Cause = from.Cause
-			l.rows[i].Suspicions = from.Suspicions
+		place, current := places[l.files[i].stamp]
+		if !current || l.rows[i].Examined || !f.Rows[place].Examined {
+			continue
 		}
+		from := &f.Rows[place]
+		l.rows[i].Examined = true
+		l.rows[i].NoPatch = from.NoPatch
+		l.rows[i].Cause = from.Cause
+		l.rows[i].Suspicions = from.Suspicions
 	}
 	l.writeIndex()
 }

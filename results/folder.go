@@ -27,9 +27,8 @@ type Folder struct {
 	Latest time.Time
 	// Stamp is what ReadStamp returns for as long as the folder stays as it was read.
 	Stamp Stamp
-
-	// files are the trial files as they were listed.
-	files []trialFile
+	// Progress, if the caller sets it, follows the reading of the trials' records.
+	Progress *Progress
 }
 
 // A Problem is a file that could not be read. Path is relative to the campaign.
@@ -92,7 +91,7 @@ func loadTrials(dir string, plan *Plan, mayIndex bool) (*Folder, error) {
 		l.writeIndex()
 	}
 
-	f := &Folder{Dir: dir, Plan: plan, Stamp: l.stamp(), files: l.files}
+	f := &Folder{Dir: dir, Plan: plan, Stamp: l.stamp()}
 	newest, ran := l.newest()
 	if ran > 0 {
 		f.Latest = time.UnixMicro(ran)

@@ -3,18 +3,13 @@ package results
 import (
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
-
-	"github.com/bakeoff/bakeoff/campaign/crash"
 )
 
 // A listing is the trial files of a campaign's folder, and then their rows.
@@ -29,10 +24,13 @@ type listing struct {
 
 type trialFile struct {
 	dir, name string
-	stamp     fileStamp
+	stamp     Stamp
+	size      int64
 	ran       int64 // Unix microseconds; 0 if unknown
-	loaded    bool
-	err       error
+	// stray says that its name is not that of the trial in it.
+	stray  bool
+	loaded bool
+	err    error
 }
 
 // path is relative to the campaign's folder.
@@ -41,21 +39,6 @@ func (f *trialFile) path() string {
 		return f.dir
 	}
 	return f.dir + "/" + f.name
-}
-
-func (f *trialFile) isBefore(dir, name string) bool {
-	return f.dir < dir || f.dir == dir && f.name < name
-}
-
-// A fileStamp changes whenever a file's content does. Unlike the time of
-// modification, the time of change cannot be set back.
-type fileStamp struct {
-	Size, Changed int64
-	Inode         uint64
-}
-
-func stampOf(st *unix.Stat_t) fileStamp {
-	return fileStamp{Size: st.Size, Changed: st.Ctim.Nano(), Inode: st.Ino}
 }
 
 var errLink = errors.New("is a link or a special file, which is not followed")
@@ -67,25 +50,18 @@ func list(dir string) (*listing, error) {
 		return nil, err
 	}
 	byTask := make([][]trialFile, len(entries))
-	var listers errgroup.Group
-	listers.SetLimit(runtime.GOMAXPROCS(0))
-	for i, e := range entries {
+	inParallel(entries, func(i int, e fs.DirEntry) {
 		switch {
 		case isVisibleDir(e):
-			listers.Go(func() error {
-				defer crash.Catch()
-				files, err := listTask(dir, e.Name())
-				if err != nil {
-					files = []trialFile{{dir: e.Name(), err: err}}
-				}
-				byTask[i] = files
-				return nil
-			})
+			files, err := listTask(dir, e.Name())
+			if err != nil {
+				files = []trialFile{{dir: e.Name(), err: err}}
+			}
+			byTask[i] = files
 		case e.Type() == fs.ModeSymlink && !strings.HasPrefix(e.Name(), "summary."):
 			byTask[i] = []trialFile{{dir: e.Name(), err: errLink}}
 		}
-	}
-	_ = listers.Wait() // each error is kept with its folder
+	})
 	return &listing{dir: dir, files: slices.Concat(byTask...)}, nil
 }
 
@@ -111,20 +87,9 @@ func listTask(dir, task string) ([]trialFile, error) {
 		if err == nil && st.Mode&unix.S_IFMT != unix.S_IFREG {
 			err = errLink
 		}
-		files = append(files, trialFile{dir: task, name: name, stamp: stampOf(&st), err: err})
+		files = append(files, trialFile{dir: task, name: name, stamp: stampOf(task, name, &st), size: st.Size, err: err})
 	}
 	return files, nil
-}
-
-// where returns the places of the files that pass a test.
-func (l *listing) where(test func(*trialFile) bool) []int {
-	var places []int
-	for i := range l.files {
-		if test(&l.files[i]) {
-			places = append(places, i)
-		}
-	}
-	return places
 }
 
 // decodeBatch is how many files one goroutine decodes.
@@ -134,23 +99,23 @@ const decodeBatch = 256
 // index does not know, and returns how many those were.
 func (l *listing) load() int {
 	l.rows = make([]Row, len(l.files))
-	l.readIndex()
-	missing := l.where(func(f *trialFile) bool { return !f.loaded && f.err == nil })
-	var decoders errgroup.Group
-	decoders.SetLimit(runtime.GOMAXPROCS(0))
-	for places := range slices.Chunk(missing, decodeBatch) {
-		decoders.Go(func() error {
-			defer crash.Catch()
-			reader := newRowReader()
-			for _, i := range places {
-				file := &l.files[i]
-				l.rows[i], file.ran, file.err = reader.read(l.dir+"/"+file.path(), file.stamp.Size)
-				file.loaded = file.err == nil
-			}
-			return nil
-		})
+	// This also touches each page before the collector reads it, which would fault it in twice.
+	for i := range l.rows {
+		l.rows[i].Stamp = l.files[i].stamp
 	}
-	_ = decoders.Wait() // each error is kept with its file
+	l.readIndex()
+	missing := where(l.files, func(f *trialFile) bool { return !f.loaded && f.err == nil })
+	inParallel(batches(missing, decodeBatch), func(_ int, places []int) {
+		reader := newRowReader()
+		for _, i := range places {
+			file := &l.files[i]
+			row := &l.rows[i]
+			*row, file.ran, file.err = reader.read(l.dir+"/"+file.path(), file.size)
+			row.Stamp = file.stamp
+			file.stray = file.path() != row.stem()+".json"
+			file.loaded = file.err == nil
+		}
+	})
 	return len(missing)
 }
 
@@ -178,14 +143,13 @@ func (l *listing) takeRows() (rows []Row, problems []Problem) {
 	for i := range l.files {
 		file := &l.files[i]
 		row := &l.rows[i]
-		path := file.path()
 		switch {
 		case file.err != nil:
-			problems = append(problems, Problem{Path: path, Reason: file.err.Error()})
-		case path == row.stem()+".json":
-			rows = append(rows, *row)
+			problems = append(problems, Problem{Path: file.path(), Reason: file.err.Error()})
+		case file.stray:
+			strays = append(strays, stray{path: file.path(), row: *row})
 		default:
-			strays = append(strays, stray{path: path, row: *row})
+			rows = append(rows, *row)
 		}
 	}
 	if len(strays) == 0 {
@@ -206,45 +170,4 @@ func (l *listing) takeRows() (rows []Row, problems []Problem) {
 		rows = append(rows, s.row)
 	}
 	return rows, problems
-}
-
-// A Stamp changes when a campaign's plan or any of its trial files is written,
-// added or removed. Stamps compare only within one process.
-type Stamp uint64
-
-// ReadStamp returns the stamp that Load would give the campaign folder dir now.
-// It opens no trial file.
-func ReadStamp(dir string) (Stamp, error) {
-	l, err := list(dir)
-	if err != nil {
-		return 0, err
-	}
-	return stampPlan(dir) + l.stamp(), nil
-}
-
-func (l *listing) stamp() Stamp {
-	var sum Stamp
-	for i := range l.files {
-		file := &l.files[i]
-		sum += hashStamp(file.dir, file.name, file.stamp)
-	}
-	return sum
-}
-
-func stampPlan(dir string) Stamp {
-	var st unix.Stat_t
-	if unix.Lstat(filepath.Join(dir, planFile), &st) != nil {
-		return 0
-	}
-	return hashStamp("", planFile, stampOf(&st))
-}
-
-var stampSeed = maphash.MakeSeed()
-
-func hashStamp(dir, name string, stamp fileStamp) Stamp {
-	type key struct {
-		dir, name string
-		stamp     fileStamp
-	}
-	return Stamp(maphash.Comparable(stampSeed, key{dir: dir, name: name, stamp: stamp}))
 }

@@ -112,12 +112,6 @@ func (k Key) stemIn(dir string) string {
 	return stem
 }
 
-// fileName returns the folder and the name of the trial's file.
-func (k Key) fileName() (dir, name string) {
-	dir, name, _ = strings.Cut(k.stem()+".json", "/")
-	return dir, name
-}
-
 // FileName turns any name into one safe path element. Ordinary names are
 // unchanged, and different names stay different.
 func FileName(name string) string { return escapeName(name, "") }

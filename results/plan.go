@@ -3,7 +3,6 @@ package results
 import (
 	"maps"
 	"slices"
-	"sort"
 	"strconv"
 
 	"github.com/bakeoff/bakeoff/campaign"
@@ -146,24 +145,33 @@ func (p *Plan) matcher() func(*Row) bool {
 func (p *Plan) sort(rows []Row) {
 	variants, tasks := p.positions()
 	places := make([][3]int, len(rows))
+	order := make([]int, len(rows))
 	for i := range rows {
 		places[i] = [3]int{variants[rows[i].Variant], tasks[rows[i].Task], rows[i].Repeat}
+		order[i] = i
 	}
-	sort.Sort(byPlace{rows: rows, places: places})
+	slices.SortFunc(order, func(i, j int) int { return slices.Compare(places[i][:], places[j][:]) })
+	reorder(rows, order)
 }
 
-// byPlace sorts rows without copying them to compare, since they are large.
-type byPlace struct {
-	rows   []Row
-	places [][3]int
-}
-
-func (s byPlace) Len() int           { return len(s.rows) }
-func (s byPlace) Less(i, j int) bool { return slices.Compare(s.places[i][:], s.places[j][:]) < 0 }
-
-func (s byPlace) Swap(i, j int) {
-	s.rows[i], s.rows[j] = s.rows[j], s.rows[i]
-	s.places[i], s.places[j] = s.places[j], s.places[i]
+// reorder puts the row at order[i] in place i, and uses up order. Rows are large, so it
+// moves each only once, along the cycles of the permutation.
+func reorder(rows []Row, order []int) {
+	for start := range order {
+		if order[start] == start {
+			continue
+		}
+		displaced := rows[start]
+		to := start
+		for order[to] != start {
+			from := order[to]
+			rows[to] = rows[from]
+			order[to] = to
+			to = from
+		}
+		rows[to] = displaced
+		order[to] = to
+	}
 }
 
 // nameDimensions lists the variants' dimensions, Calibra's first. Unless every

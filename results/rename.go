@@ -1,8 +1,10 @@
 package results
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -17,21 +19,29 @@ func (s *Store) makeNamesPortable() error {
 	if err != nil {
 		return err
 	}
-	for _, task := range entries {
-		if !isVisibleDir(task) {
-			continue
+	byTask := make([][]string, len(entries))
+	inParallel(entries, func(i int, task fs.DirEntry) {
+		if isVisibleDir(task) {
+			byTask[i] = s.unportableIn(task.Name())
 		}
-		names, _ := fspath.NamesIn(s.path(task.Name())) // reading the trials reports a folder that cannot be listed
-		for _, name := range names {
-			if !strings.ContainsAny(task.Name(), unportable) && !strings.ContainsAny(name, unportable) {
-				continue
-			}
-			if err := s.renameTrial(task.Name() + "/" + name); err != nil {
-				return err
-			}
+	})
+	for _, path := range slices.Concat(byTask...) {
+		if err := s.renameTrial(path); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// unportableIn returns the paths in a task's folder that do not travel.
+func (s *Store) unportableIn(task string) (paths []string) {
+	names, _ := fspath.NamesIn(s.path(task)) // reading the trials reports a folder that cannot be listed
+	for _, name := range names {
+		if strings.ContainsAny(task, unportable) || strings.ContainsAny(name, unportable) {
+			paths = append(paths, task+"/"+name)
+		}
+	}
+	return paths
 }
 
 // renameTrial moves a trial's history and then its file, if that is Bakeoff's and has no twin.

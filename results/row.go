@@ -28,10 +28,10 @@ type Row struct {
 	Ended    Ended
 	// VerifierTimedOut says that the trial failed since its verifier ran out of time.
 	VerifierTimedOut bool
-	// Cause is empty unless the trial failed, and was Examined.
-	Cause Cause
 	// Suspect marks a pass with one of Suspicions that no ruling has cleared.
 	Suspect bool
+	// Cause is empty unless the trial failed, and was Examined.
+	Cause Cause
 
 	Figures Figures
 	// Usage is nil when unknown, as it is in all of Calibra's reports.
@@ -45,8 +45,8 @@ type Row struct {
 	OthersCostUSD float64
 	// OthersUnpriced says that their cost is not known.
 	OthersUnpriced bool
-	Redraws        int
 	SelfReported   bool
+	Redraws        int
 	EstimatedCalls int
 
 	// A row that was read from a summary lacks the rest.
@@ -66,6 +66,8 @@ type Row struct {
 	NoPatch bool
 	// Suspicions are the IDs of the flags that would make a pass suspect.
 	Suspicions []string
+	// Stamp is that of the trial's file, if the row was read from one.
+	Stamp Stamp
 }
 
 // Figure returns the trial's value of one figure.
@@ -231,6 +233,10 @@ func appendValue(data []byte, field any) ([]byte, error) {
 		return appendString(data, *value, json.DisableHTMLEscape()), nil
 	case *Tools:
 		return value.appendJSON(data), nil
+	case **bool:
+		if *value != nil {
+			return strconv.AppendBool(data, **value), nil
+		}
 	case *outcome:
 		return appendString(data, cmp.Or(string(*value), unknownOutcome), json.DisableHTMLEscape()), nil
 	case *Class:

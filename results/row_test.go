@@ -71,7 +71,7 @@ func TestASummarysEntryKeepsEveryFigure(t *testing.T) {
 		var got Row
 		check(t, json.Unmarshal(must(json.Marshal(&want)), &got))
 		notInEntry := cmpopts.IgnoreFields(Row{},
-			"Fingerprint", "Attempts", "ConfigHash", "Source", "CostReported", "Unsandboxed", "ServedAs", "Examined", "NoPatch", "Suspicions")
+			"Fingerprint", "Attempts", "ConfigHash", "Source", "CostReported", "Unsandboxed", "ServedAs", "Examined", "NoPatch", "Suspicions", "Stamp")
 		if diff := cmp.Diff(want, got, sameRows, notInEntry); diff != "" {
 			t.Fatal(diff)
 		}
@@ -87,12 +87,13 @@ func TestASummarysEntryKeepsEveryFigure(t *testing.T) {
 func TestTheIndexKeepsEveryField(t *testing.T) {
 	random := rand.New(rand.NewSource(1))
 	written := &listing{dir: t.TempDir()}
-	for i := range indexBatch + 10 {
+	for i := range cacheBatch + 10 {
 		row := arbitrary[Row](random)
 		if i%2 == 0 {
 			row = Row{Verified: new(false), Usage: &Usage{}, Figures: Figures{figure.Cost: Of(0)}}
 		}
-		written.files = append(written.files, trialFile{dir: "task", name: fmt.Sprintf("%04d", i), loaded: true})
+		row.Stamp = Stamp(i)
+		written.files = append(written.files, trialFile{dir: "task", stamp: row.Stamp, loaded: true})
 		written.rows = append(written.rows, row)
 	}
 	written.writeIndex()

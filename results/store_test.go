@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -173,7 +174,7 @@ func TestIndexChangesNothing(t *testing.T) {
 	}
 	expect := func(when string) {
 		t.Helper()
-		if diff := cmp.Diff(want, must(Load(s.Dir())).Rows, cmpopts.EquateEmpty()); diff != "" {
+		if diff := cmp.Diff(want, must(Load(s.Dir())).Rows, cmpopts.EquateEmpty(), cmpopts.IgnoreFields(Row{}, "Stamp")); diff != "" {
 			t.Fatalf("%s:\n%s", when, diff)
 		}
 	}
@@ -187,6 +188,12 @@ func TestIndexChangesNothing(t *testing.T) {
 	expect("after a trial was replaced")
 	check(t, os.WriteFile(s.path(indexFile), index[:len(index)/2], 0o666))
 	expect("with a truncated index")
+	for range 20 {
+		damaged := slices.Clone(index)
+		damaged[random.IntN(len(damaged))] ^= 1 << random.IntN(8)
+		check(t, os.WriteFile(s.path(indexFile), damaged, 0o666))
+		expect("with one bit of the index changed")
+	}
 }
 
 func TestTasksOfAKilledImportAreProposed(t *testing.T) {

@@ -5,6 +5,7 @@ package web_test
 import (
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -57,4 +58,15 @@ func TestBrowserOpensADiffAtItsFirstDifference(t *testing.T) {
 	b.visit(base + "/diff?a=c/t/a_none/0&b=c/t/b_none/0")
 	b.await(`[document.activeElement.id, scrollY > 0, document.documentElement.scrollWidth <= innerWidth]`, "turn-2,true,true")
 	b.await(`texts("#conversations mark")`, "list,,=")
+}
+
+func TestBrowserFillsInALargeCampaignsWhyPage(t *testing.T) {
+	_, base, release := slowCampaign(t, time.Hour)
+	b := newTab(t)
+	b.visit(base + "/why")
+	b.await(`texts("#pending h2")`, "Reading the trials' "+readingRecords)
+	release()
+	b.await(`[texts("#suspects h2"), texts("#pending").length]`, "Suspect passes: 1,0")
+	b.do(chromedp.SendKeys(chromedp.CSS("#filter"), "no such trial"))
+	b.await(`[...document.querySelectorAll("#found tbody tr")].some((row) => row.offsetHeight && row.textContent.includes("hard"))`, "false")
 }

@@ -16,3 +16,12 @@ func TreatAsLarge(t *testing.T, interval time.Duration) {
 
 // Settle waits until the changes so far are old enough for an outline.
 func Settle() { time.Sleep(2 * clockTick) }
+
+// AwaitNoReport has every campaign's first report made in the background, until the test ends.
+// One that nobody asks for keeps its turn for the given time.
+func AwaitNoReport(t *testing.T, turn time.Duration) {
+	oldMax, oldTurn := maxAwaited, abandonedAfter
+	maxAwaited = 0
+	abandonedAfter = turn
+	t.Cleanup(func() { maxAwaited, abandonedAfter = oldMax, oldTurn })
+}

@@ -79,6 +79,9 @@ func pageHandler(site func() page.Site, view func(*http.Request) (*page.Page, er
 			status = statusOf(err)
 			p = site().Problem(http.StatusText(status), message)
 		}
+		if p.Pending {
+			status = http.StatusAccepted
+		}
 		var body bytes.Buffer
 		if err := p.Write(&body); err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)

@@ -31,8 +31,9 @@ type Summarizer func(*results.Folder) (*analyze.Summary, error)
 type Library struct {
 	root      string
 	summarize Summarizer
-	reports   reports
 	compared  lastComparison
+	// reportersByDir holds a *reporters for each campaign that has been asked for a report.
+	reportersByDir sync.Map
 
 	mu      sync.Mutex
 	shelves []*shelf
@@ -253,6 +254,7 @@ func (s *shelf) read(summarize Summarizer) error {
 	s.campaign = page.NewSubject(summary)
 	s.stamp = stored.Stamp
 	s.campaign.Dir = s.dir
+	s.campaign.Folder = stored
 	s.campaign.Plan = stored.Plan
 	s.campaign.Latest = stored.Latest
 	return nil

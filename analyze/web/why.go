@@ -4,43 +4,17 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
-	"sync"
 
-	"github.com/bakeoff/bakeoff/analyze"
 	"github.com/bakeoff/bakeoff/analyze/web/internal/page"
 	"github.com/bakeoff/bakeoff/analyze/why"
-	"github.com/bakeoff/bakeoff/results"
 )
 
-// reports keeps the last report that was asked for, for as long as its campaign keeps
-// its summary. Making one reads every trial's detail, so no other page waits for it.
-type reports struct {
-	mu      sync.Mutex
-	summary *analyze.Summary
-	report  *why.Report
-}
+// reporters are those of one campaign. A search has its own, so that it does not displace the Why page's report.
+type reporters struct{ why, search reporter }
 
-func (r *reports) of(c *page.Subject) (*why.Report, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.summary != c.Summary {
-		report, err := explain(c, why.Options{})
-		if err != nil {
-			return nil, err
-		}
-		r.summary = c.Summary
-		r.report = report
-	}
-	return r.report, nil
-}
-
-// explain loads the campaign anew, since making a report changes the folder's rows.
-func explain(c *page.Subject, o why.Options) (*why.Report, error) {
-	folder, err := results.Load(c.Dir)
-	if err != nil {
-		return nil, err
-	}
-	return why.New(folder, o)
+func (l *Library) reporters(c *page.Subject) *reporters {
+	own, _ := l.reportersByDir.LoadOrStore(c.Dir, &reporters{})
+	return own.(*reporters)
 }
 
 // withTrials returns the campaign that a request names, if its trials' files are at hand.
@@ -57,9 +31,12 @@ func (l *Library) why(r *http.Request) (*page.Page, error) {
 	if err != nil {
 		return nil, err
 	}
-	report, err := l.reports.of(c)
+	report, progress, err := l.reporters(c).why.of(c, nil)
 	if err != nil {
 		return nil, err
+	}
+	if progress != nil {
+		return l.site().PendingWhy(c, progress), nil
 	}
 	return l.site().Why(c, report, pageNumber(r)), nil
 }
@@ -82,16 +59,19 @@ func (l *Library) search(r *http.Request) (*page.Page, error) {
 	if q.Err != nil {
 		return l.site().Search(c, q, nil, 1), nil
 	}
-	report, err := explain(c, why.Options{Grep: pattern})
+	report, progress, err := l.reporters(c).search.of(c, pattern)
 	if err != nil {
 		return nil, err
+	}
+	if progress != nil {
+		return l.site().PendingSearch(c, progress), nil
 	}
 	return l.site().Search(c, q, report, pageNumber(r)), nil
 }
 
 // why writes a campaign's Why pages, and the page that searches its packs.
 func (b *builder) why(site page.Site, c *page.Subject) error {
-	report, err := explain(c, why.Options{})
+	report, err := why.New(b.ctx, copyOf(c.Folder), why.Options{})
 	if err != nil {
 		return err
 	}

@@ -82,7 +82,7 @@ func attemptsOfAll(trials []*Trial) []*Trial {
 	variants := map[string]bool{}
 	attempted := map[string]bool{}
 	for _, t := range trials {
-		if t.Status == results.Passed || t.row.Overruled() {
+		if t.Status == results.Passed || t.overruled {
 			return nil
 		}
 		if t.Status == results.Failed {

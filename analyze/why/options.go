@@ -52,7 +52,7 @@ func (o Options) selectFrom(f *results.Folder) (part *results.Folder, places []i
 			places = append(places, i)
 		}
 	}
-	return &results.Folder{Plan: &plan, Rows: make([]results.Row, 0, len(places))}, places, nil
+	return &results.Folder{Plan: &plan}, places, nil
 }
 
 func errNoVariant(plan *results.Plan, filter matrix.Filter) error {

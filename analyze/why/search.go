@@ -1,6 +1,7 @@
 package why
 
 import (
+	"context"
 	"errors"
 	"regexp"
 	"strings"
@@ -22,7 +23,7 @@ const (
 )
 
 // search fills in the matches of the trials, which are those of f's rows at places.
-func (r *Report) search(f *results.Folder, places []int, pattern *regexp.Regexp) error {
+func (r *Report) search(ctx context.Context, f *results.Folder, places []int, pattern *regexp.Regexp) error {
 	if f.Dir == "" {
 		return errors.New("--grep needs stored transcripts; store them first with bakeoff import")
 	}
@@ -31,7 +32,7 @@ func (r *Report) search(f *results.Folder, places []int, pattern *regexp.Regexp)
 		trials[place] = &r.Trials[i]
 	}
 	// Those that cannot be read are among the report's unknowns.
-	f.EachRecord(places, func(place int, record *results.Record) { trials[place].Matches = matchesIn(record.Detail, pattern) })
+	f.EachRecord(ctx, places, func(place int, record *results.Record) { trials[place].Matches = matchesIn(record.Detail, pattern) })
 
 	r.Search = &Search{Pattern: pattern.String()}
 	matched := map[string]int{}
@@ -42,7 +43,7 @@ func (r *Report) search(f *results.Folder, places []int, pattern *regexp.Regexp)
 	for i := range r.Variants {
 		r.Variants[i].NMatched = new(matched[r.Variants[i].Label])
 	}
-	return nil
+	return ctx.Err()
 }
 
 func matchesIn(d *results.Detail, pattern *regexp.Regexp) []results.Quote {

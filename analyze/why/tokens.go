@@ -49,7 +49,7 @@ func tokensOf(trials []*Trial) Tokens {
 // known if no trial was metered, or if one that did not error was not.
 func usageOf(trials []*Trial) (total, onFailures float64, known bool) {
 	for _, t := range trials {
-		usage := t.row.Usage
+		usage := t.usage
 		if usage == nil && t.Status != results.Errored {
 			return 0, 0, false
 		}

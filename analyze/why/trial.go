@@ -30,7 +30,9 @@ type Trial struct {
 	Answer  *results.Answer `json:"answer,omitempty"`
 
 	findings *reason.Findings
-	row      *results.Row
+	// usage and overruled are the row's, which is too large to keep.
+	usage     *results.Usage
+	overruled bool
 }
 
 // A Flag is one of a trial's, with what the user made of it.
@@ -44,22 +46,23 @@ type Flag struct {
 
 func newTrial(f *results.Folder, row *results.Row, findings *reason.Findings) Trial {
 	t := Trial{
-		Task:     row.Task,
-		Variant:  row.Variant,
-		Repeat:   row.Repeat,
-		Status:   row.Status,
-		Cause:    cmp.Or(findings.Failure.Cause, row.Cause),
-		Evidence: findings.Failure.Evidence,
-		Place:    findings.Failure.Place,
-		Suspect:  row.Suspect,
-		Flags:    make([]Flag, len(findings.Flags)),
-		findings: findings,
-		row:      row,
+		Task:      row.Task,
+		Variant:   row.Variant,
+		Repeat:    row.Repeat,
+		Status:    row.Status,
+		Cause:     cmp.Or(findings.Failure.Cause, row.Cause),
+		Evidence:  findings.Failure.Evidence,
+		Place:     findings.Failure.Place,
+		Suspect:   row.Suspect,
+		Flags:     make([]Flag, len(findings.Flags)),
+		findings:  findings,
+		usage:     row.Usage,
+		overruled: row.Overruled(),
 	}
 	if f.Dir != "" {
 		t.File = filepath.ToSlash(results.TrialPath(f.Dir, row.Key))
 	}
-	if row.Overruled() {
+	if t.overruled {
 		t.Evidence = "it passed, but a ruling confirms that the pass was not earned"
 	}
 	for i, flag := range findings.Flags {

@@ -5,6 +5,7 @@
 package why
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -40,15 +41,16 @@ type Report struct {
 
 // New reports on a campaign. Like analyze.Summarize it completes the folder's rows,
 // so nothing else may use the folder meanwhile.
-func New(f *results.Folder, o Options) (*Report, error) {
+func New(ctx context.Context, f *results.Folder, o Options) (*Report, error) {
 	part, places, err := o.selectFrom(f)
 	if err != nil {
 		return nil, err
 	}
-	findings, unreadable := reason.OfFolder(f)
-	for _, i := range places {
-		part.Rows = append(part.Rows, f.Rows[i])
+	findings, unreadable := reason.OfFolder(ctx, f)
+	if err := ctx.Err(); err != nil {
+		return nil, err
 	}
+	part.Rows = rowsAt(f.Rows, places)
 	summary := analyze.Summarize(part, analyze.Options{})
 
 	r := &Report{Campaign: f.Plan.Name, Leader: summary.Answer.Leader, Trials: make([]Trial, len(places))}
@@ -64,7 +66,19 @@ func New(f *results.Folder, o Options) (*Report, error) {
 	if o.Grep == nil {
 		return r, nil
 	}
-	return r, r.search(f, places, o.Grep)
+	return r, r.search(ctx, f, places, o.Grep)
+}
+
+// rowsAt returns the rows at some places, which are in order. All of them are not copied.
+func rowsAt(all []results.Row, places []int) []results.Row {
+	if len(places) == len(all) {
+		return all
+	}
+	rows := make([]results.Row, len(places))
+	for i, place := range places {
+		rows[i] = all[place]
+	}
+	return rows
 }
 
 // unknowns says what the records lack.

@@ -5,7 +5,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"syscall"
 )
 
 // Resolve returns the path that a file in dir means by written. It knows "~/".
@@ -91,11 +93,13 @@ func IsDir(path string) bool {
 
 // NamesIn lists the names in a folder, in order.
 func NamesIn(dir string) ([]string, error) {
-	entries, err := os.ReadDir(dir)
-	names := make([]string, len(entries))
-	for i, e := range entries {
-		names[i] = e.Name()
+	d, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY, 0)
+	if err != nil {
+		return nil, err
 	}
+	defer d.Close()
+	names, err := d.Readdirnames(-1)
+	slices.Sort(names)
 	return names, err
 }
 

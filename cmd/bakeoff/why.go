@@ -75,7 +75,7 @@ func (c *whyCommand) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	report, err := why.New(folder, options)
+	report, err := why.New(ctx, folder, options)
 	if err != nil {
 		return err
 	}

@@ -150,7 +150,7 @@ func roundTrip(t *testing.T, c *results.Folder, format string) *results.Folder {
 		t.Fatal(err)
 	}
 	back := load(t, "test."+format, exported.String())
-	if diff := cmp.Diff(c.Rows, back.Rows, cmpopts.EquateEmpty()); diff != "" {
+	if diff := cmp.Diff(c.Rows, back.Rows, cmpopts.EquateEmpty(), cmpopts.IgnoreFields(results.Row{}, "Stamp")); diff != "" {
 		t.Errorf("%s: %v\n%s", format, back.Unreadable, diff)
 	}
 	return back
@@ -173,7 +173,7 @@ func TestRoundTrip(t *testing.T) {
 	}
 	back := mustImport(t, record.Options{}, dir)
 	byKey := cmpopts.SortSlices(func(a, b results.Row) bool { return results.TrialPath("", a.Key) < results.TrialPath("", b.Key) })
-	if diff := cmp.Diff(c.Rows, back.Rows, cmpopts.EquateEmpty(), byKey); diff != "" {
+	if diff := cmp.Diff(c.Rows, back.Rows, cmpopts.EquateEmpty(), cmpopts.IgnoreFields(results.Row{}, "Stamp"), byKey); diff != "" {
 		t.Errorf("ATIF: %s", diff)
 	}
 	if _, err := os.Stat(filepath.Join(dir, "%2E.%2Fup", "N%2FA_0.atif.json")); err != nil {

@@ -1,6 +1,7 @@
 package reason
 
 import (
+	"context"
 	"slices"
 
 	"github.com/bakeoff/bakeoff/results"
@@ -35,25 +36,25 @@ func isMined(plan *results.Plan, task string) bool {
 // OfFolder returns the findings of each of a folder's rows, and completes the rows
 // that were not examined. A record that cannot be read is listed, and has only the
 // findings of its row.
-func OfFolder(f *results.Folder) ([]*Findings, []results.Problem) {
+func OfFolder(ctx context.Context, f *results.Folder) ([]*Findings, []results.Problem) {
 	all := make([]*Findings, len(f.Rows))
 	var problems []results.Problem
 	if f.Dir != "" {
-		all, problems = results.Derive(f, func(row *results.Row, r *results.Record) *Findings {
+		all, problems = results.Derive(ctx, f, func(row *results.Row, r *results.Record) *Findings {
 			if row.Overruled() { // a ruling may change, and so is not cached
 				return new(Stored(r, results.Passed, f.Plan))
 			}
 			return new(Stored(r, row.Status, f.Plan))
 		})
 	}
-	var completed []int
+	completed := 0
 	for i, findings := range all {
 		switch row := &f.Rows[i]; {
 		case findings == nil:
 			all[i] = &Findings{Failure: Failure{Cause: causeOfRow(row)}}
 		case NeedsExamining(row):
 			row.SetFindings(findings.Failure.Cause, findings.Flags, findings.SawChanges)
-			completed = append(completed, i)
+			completed++
 		}
 	}
 	f.IndexFindings(completed)
@@ -75,13 +76,11 @@ func Complete(f *results.Folder) {
 	}
 	if f.Dir != "" && len(places) <= MaxUnasked {
 		// A record that cannot be read stays unexamined, and the summary says so.
-		unread := f.EachRecord(places, func(i int, r *results.Record) {
+		unread := f.EachRecord(context.Background(), places, func(i int, r *results.Record) {
 			findings := Stored(r, f.Rows[i].Status, f.Plan)
 			f.Rows[i].SetFindings(findings.Failure.Cause, findings.Flags, findings.SawChanges)
 		})
-		if len(unread) < len(places) {
-			f.IndexFindings(places)
-		}
+		f.IndexFindings(len(places) - len(unread))
 	}
 	for i := range f.Rows {
 		row := &f.Rows[i]

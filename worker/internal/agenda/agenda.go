@@ -3,6 +3,7 @@
 package agenda
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/bakeoff/bakeoff/matrix"
@@ -87,17 +88,12 @@ func New(e *matrix.Experiment, part matrix.Part, stored *results.Folder, mode Mo
 	a := &Agenda{Experiment: e, Plan: stored.Plan, Mode: mode, Part: part, dir: stored.Dir, rules: trial.RulesOf(e)}
 	a.entries = make([]entry, len(part.Variants)*len(part.Tasks)*a.Plan.Repeat)
 
-	rows := make(map[results.Key]*results.Row, len(stored.Rows)+len(stored.Stale))
-	for _, list := range [][]results.Row{stored.Rows, stored.Stale} {
-		for i := range list {
-			rows[list[i].Key] = &list[i]
-		}
-	}
+	rows := a.placeRows(stored)
 	a.Outlays = make([]Outlay, len(part.Variants))
 	a.passed = map[string]bool{}
 	held := results.HeldKeys(a.dir)
-	if mode == Fresh && len(rows)+len(held) > 0 {
-		a.disown(rows)
+	if mode == Fresh && len(stored.Rows)+len(stored.Stale)+len(held) > 0 {
+		a.disown(stored)
 	}
 	for i := range stored.Rows {
 		if r := &stored.Rows[i]; r.Status == results.Passed && mode != Fresh {
@@ -110,7 +106,8 @@ func New(e *matrix.Experiment, part matrix.Part, stored *results.Folder, mode Mo
 			job := a.Job(Cell{Variant: v, Task: t})
 			for repeat := range a.Plan.Repeat {
 				job.Repeat = repeat
-				row := rows[job.Key()]
+				index := a.Index(Cell{Variant: v, Task: t, Repeat: repeat})
+				row := rows[index]
 				step := decide(mode, job, storedTrial{row: row, held: held[job.Key()], files: folder(a.dir)})
 
 				position, known := positions[step]
@@ -120,7 +117,7 @@ func New(e *matrix.Experiment, part matrix.Part, stored *results.Folder, mode Mo
 					a.Steps = append(a.Steps, step)
 				}
 				a.Steps[position].Trials++
-				entry := &a.entries[a.Index(Cell{Variant: v, Task: t, Repeat: repeat})]
+				entry := &a.entries[index]
 				entry.step = position
 				if step.Action == ActionKeep {
 					entry.kept = uint8(slices.Index(statuses, row.Status))
@@ -133,10 +130,44 @@ func New(e *matrix.Experiment, part matrix.Part, stored *results.Folder, mode Mo
 	return a
 }
 
+// everyRow yields a folder's rows, the stale ones too.
+func everyRow(stored *results.Folder) iter.Seq[*results.Row] {
+	return func(yield func(*results.Row) bool) {
+		for _, rows := range [][]results.Row{stored.Rows, stored.Stale} {
+			for i := range rows {
+				if !yield(&rows[i]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// placeRows returns the stored row of each cell, by its Index; nil where there is none.
+func (a *Agenda) placeRows(stored *results.Folder) []*results.Row {
+	variants := map[string]int{}
+	for position, v := range a.Variants {
+		variants[a.Plan.Variants[v].Label] = position
+	}
+	tasks := map[string]int{}
+	for position, name := range a.TaskNames() {
+		tasks[name] = position
+	}
+	rows := make([]*results.Row, a.Total())
+	for row := range everyRow(stored) {
+		variant, hasVariant := variants[row.Variant]
+		task, hasTask := tasks[row.Task]
+		if hasVariant && hasTask && row.Repeat < a.Plan.Repeat {
+			rows[a.Index(Cell{Variant: variant, Task: task, Repeat: row.Repeat})] = row
+		}
+	}
+	return rows
+}
+
 // disown records in the plan that the stored trials of the part no longer count.
-func (a *Agenda) disown(rows map[results.Key]*results.Row) {
+func (a *Agenda) disown(stored *results.Folder) {
 	latest := 0
-	for _, row := range rows {
+	for row := range everyRow(stored) {
 		latest = max(latest, row.Fingerprint.Generation)
 	}
 	var variants []string

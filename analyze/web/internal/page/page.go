@@ -56,6 +56,8 @@ type Page struct {
 	Pages int
 	// HasWhole says that the page links to the Whole page of its series.
 	HasWhole bool
+	// Pending says that it stands in for a page that is not ready yet.
+	Pending bool
 
 	// The rest is for the templates.
 	Root     string

@@ -18,8 +18,9 @@ type Subject struct {
 	Name, Slug string
 	// Dir holds the trials' files; it is empty if only the summary is at hand.
 	Dir string
-	// Plan is nil without a Dir.
-	Plan *results.Plan
+	// Folder is what the summary was made from, and Plan its plan. They are nil without a Dir.
+	Folder *results.Folder
+	Plan   *results.Plan
 	// Latest is when the newest trial ran, if that is known.
 	Latest  time.Time
 	Running bool

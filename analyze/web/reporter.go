@@ -1,0 +1,111 @@
+package web
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"sync"
+	"time"
+	"weak"
+
+	"github.com/bakeoff/bakeoff/analyze"
+	"github.com/bakeoff/bakeoff/analyze/web/internal/page"
+	"github.com/bakeoff/bakeoff/analyze/why"
+	"github.com/bakeoff/bakeoff/campaign/crash"
+	"github.com/bakeoff/bakeoff/results"
+)
+
+var (
+	// maxAwaited is the most trials for whose first report a request waits.
+	maxAwaited = 2000
+	// abandonedAfter is how long a report in the making keeps its turn, once nobody asks for it.
+	abandonedAfter = 5 * time.Second
+)
+
+// A reporter makes one campaign's reports, one at a time, and keeps the last for as long
+// as the campaign keeps its summary. Making one reads every trial's record, which can take
+// minutes. It is safe for concurrent use.
+type reporter struct {
+	mu   sync.Mutex
+	last *reportJob
+}
+
+// of returns a report on c, with what grep finds if that is not nil. For a large campaign it
+// may return the progress of the work instead; the caller then asks again.
+func (r *reporter) of(c *page.Subject, grep *regexp.Regexp) (*why.Report, *results.Progress, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	waits := len(c.Trials) <= maxAwaited
+	switch last := r.last; {
+	case last == nil:
+		r.last = startReport(c, grep)
+	case !last.isFor(grep) && !last.ended() && time.Since(last.asked) < abandonedAfter:
+		return nil, &results.Progress{}, nil // or two readers would each undo the other's work
+	case !last.isFor(grep):
+		last.cancel()
+		r.last = startReport(c, grep)
+	case last.ended() && last.summary.Value() != c.Summary:
+		// During a run, a report that was not waited for would be out of date whenever it was asked for.
+		waits = true
+		r.last = startReport(c, grep)
+	}
+	job := r.last
+	job.asked = time.Now()
+	if !waits && !job.ended() {
+		return nil, &job.progress, nil
+	}
+	<-job.done
+	return job.report, nil, job.err
+}
+
+// A reportJob is one report, which is made in the background.
+type reportJob struct {
+	// summary is weak so that a campaign which has been read again is not held twice.
+	summary  weak.Pointer[analyze.Summary]
+	grep     *regexp.Regexp
+	asked    time.Time
+	progress results.Progress
+	cancel   context.CancelFunc
+
+	// report and err are set once done is closed.
+	done   chan struct{}
+	report *why.Report
+	err    error
+}
+
+func startReport(c *page.Subject, grep *regexp.Regexp) *reportJob {
+	ctx, cancel := context.WithCancel(context.Background())
+	job := &reportJob{summary: weak.Make(c.Summary), grep: grep, cancel: cancel, done: make(chan struct{})}
+	go func() {
+		defer crash.Catch()
+		defer close(job.done)
+		defer cancel()
+		folder := copyOf(c.Folder)
+		folder.Progress = &job.progress
+		job.report, job.err = why.New(ctx, folder, why.Options{Grep: grep})
+	}()
+	return job
+}
+
+func (j *reportJob) isFor(grep *regexp.Regexp) bool {
+	if j.grep == nil || grep == nil {
+		return j.grep == grep
+	}
+	return j.grep.String() == grep.String()
+}
+
+func (j *reportJob) ended() bool {
+	select {
+	case <-j.done:
+		return true
+	default:
+		return false
+	}
+}
+
+// copyOf returns a folder with rows of its own, since making a report changes them.
+func copyOf(f *results.Folder) *results.Folder {
+	own := *f
+	own.Rows = slices.Clone(f.Rows)
+	return &own
+}
