@@ -10,7 +10,6 @@ import (
 	"github.com/bakeoff/bakeoff/analyze/words"
 	"github.com/bakeoff/bakeoff/campaign"
 	"github.com/bakeoff/bakeoff/matrix"
-	"github.com/bakeoff/bakeoff/results"
 )
 
 // A baseline is a promoted summary, lined up with the campaign that is judged
@@ -18,9 +17,9 @@ import (
 type baseline struct {
 	*Summary
 	// block says why no variant can be compared with it, if none can.
-	block  gate.Block
-	method Method
-	grid   [][][]results.Row
+	block     gate.Block
+	method    Method
+	byVariant [][]cell
 	// tasks pairs its tasks with the campaign's, and partners gives its variant
 	// for each of the campaign's that it has.
 	tasks    [][2]int
@@ -30,8 +29,8 @@ type baseline struct {
 }
 
 // ownBaseline returns a campaign as the baseline for a not_worse_than gate's subjects.
-func ownBaseline(s *Summary, subjects []matrix.Subject, grid [][][]results.Row) *baseline {
-	b := &baseline{Summary: s, method: Options{}.method(s.Method.Margin), grid: grid, partners: map[int]int{}, own: true}
+func ownBaseline(s *Summary, subjects []matrix.Subject, cells [][]cell) *baseline {
+	b := &baseline{Summary: s, method: Options{}.method(s.Method.Margin), byVariant: cells, partners: map[int]int{}, own: true}
 	for task := range s.Tasks {
 		b.tasks = append(b.tasks, [2]int{task, task})
 	}
@@ -54,7 +53,7 @@ func newBaseline(data []byte, s *Summary) *baseline {
 	var c CampaignComparison
 	b := &baseline{
 		Summary: promoted, method: Options{}.method(s.Method.Margin),
-		grid: promoted.Grid(), tasks: c.matchTasks(promoted, s), partners: map[int]int{},
+		byVariant: promoted.cells(), tasks: c.matchTasks(promoted, s), partners: map[int]int{},
 	}
 	c.matchLimits(promoted.Campaign.Limits, s.Campaign.Limits, false)
 	if len(c.Mismatches) > 0 {
@@ -71,7 +70,7 @@ func newBaseline(data []byte, s *Summary) *baseline {
 func (b *baseline) compare(g *gauge, rule campaign.Gate, variants []int, read []series, evidence []gate.Evidence) {
 	var applies []bool
 	if b.Summary != nil {
-		applies = g.survey(b.grid, len(b.Tasks))
+		applies = g.survey(b.Summary, b.byVariant)
 	}
 	var compared []*gate.Evidence
 	var before, after []series
@@ -82,7 +81,7 @@ func (b *baseline) compare(g *gauge, rule campaign.Gate, variants []int, read []
 			e.Block = cmp.Or(e.Block, b.block, gate.Block{Cause: gate.NoBaseline, Reason: "the baseline does not have this variant"})
 			continue
 		}
-		old := b.series(g, partner, b.grid[partner], applies, gate.OnEstimate(rule))
+		old := b.series(g, partner, b.byVariant[partner], applies, gate.OnEstimate(rule))
 		if b.own {
 			e.Open = e.Open.Plus(old.open)
 		} else {

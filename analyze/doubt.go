@@ -10,25 +10,27 @@ import (
 // be what the agent earned. Such a trial is a failure in the worst case and a pass
 // in the best, and a gate, a verdict or an answer stands only if it holds in both.
 // The result counts the reasons to doubt t, and is zero if there is none.
-func doubts(t *results.Row, errorsFail bool) gate.Open {
+func (t Ending) doubts(errorsFail bool) gate.Open {
 	switch {
 	case t.Status == results.Errored && errorsFail, t.Status == results.Ungraded:
 		return gate.Open{}
 	case t.Status == results.Errored:
 		return gate.Open{Errored: 1}
 	default:
-		return gate.Open{Discarded: t.Discarded, Suspect: one(t.Suspect)}
+		return gate.Open{Discarded: t.discarded, Suspect: one(t.suspect)}
 	}
 }
 
-func doubtful(t *results.Row, errorsFail bool) bool { return doubts(t, errorsFail).Total() > 0 }
+func doubtful(t *results.Row, errorsFail bool) bool {
+	return endingOf(t).doubts(errorsFail).Total() > 0
+}
 
 // sumDoubts totals the doubts of some trials.
 func sumDoubts(byTask [][]results.Row, errorsFail bool) gate.Open {
 	var sum gate.Open
 	for _, trials := range byTask {
 		for i := range trials {
-			sum = sum.Plus(doubts(&trials[i], errorsFail))
+			sum = sum.Plus(endingOf(&trials[i]).doubts(errorsFail))
 		}
 	}
 	return sum

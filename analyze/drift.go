@@ -127,7 +127,7 @@ func pairedDoubts(baseline, fresh *Summary, pairs []Pair) gate.Open {
 	}
 	for i := range fresh.Trials {
 		if t := &fresh.Trials[i]; after[t.Variant] {
-			sum = sum.Plus(doubts(t, false))
+			sum = sum.Plus(endingOf(t).doubts(false))
 		}
 	}
 	return sum

@@ -33,21 +33,22 @@ const (
 )
 
 // Judge applies gates to the summary, in place of any that it has, and gives it
-// their verdict. promoted is the content of the baseline, or nil.
+// their verdict. promoted is the content of the baseline, or nil. An overview must
+// have been read for these gates.
 func (s *Summary) Judge(gates []campaign.Gate, promoted []byte) {
-	s.judge(gates, promoted, s.Grid())
+	s.judge(gates, promoted, s.cells())
 	s.Campaign.Baseline = ""
 	if promoted != nil {
 		s.Campaign.Baseline = receipt.Digest(promoted)
 	}
 }
 
-func (s *Summary) judge(gates []campaign.Gate, promoted []byte, grid [][][]results.Row) {
+func (s *Summary) judge(gates []campaign.Gate, promoted []byte, cells [][]cell) {
 	var base *baseline
 	s.Gates = []GateResult{}
 	for _, g := range gates {
 		gauge := newGauge(g.Metric, s.Method.ErrorsFail)
-		applies := gauge.survey(grid, len(s.Tasks))
+		applies := gauge.survey(s, cells)
 		subjects := s.subjectsOf(g)
 		variants := make([]int, len(subjects))
 		for i, subject := range subjects {
@@ -57,7 +58,7 @@ func (s *Summary) judge(gates []campaign.Gate, promoted []byte, grid [][][]resul
 		evidence := make([]gate.Evidence, len(variants))
 		read := make([]series, len(variants))
 		for i, v := range variants {
-			read[i] = s.series(gauge, v, grid[v], applies, gate.OnEstimate(g))
+			read[i] = s.series(gauge, v, cells[v], applies, gate.OnEstimate(g))
 			e := gate.Evidence{Variant: s.Variants[v].Label, Name: s.Variants[v].Name, Level: gauge.levels(read[i]), Open: read[i].open, Block: block}
 			if math.IsNaN(e.Level.Seen.Value) {
 				e.Block = notMeasured(g.Metric, &s.Variants[v])
@@ -73,9 +74,9 @@ func (s *Summary) judge(gates []campaign.Gate, promoted []byte, grid [][][]resul
 		}
 		switch {
 		case s.Race != nil && isSequential(g):
-			s.compareInRace(g, subjects, grid, evidence)
+			s.compareInRace(g, subjects, cells, evidence)
 		case g.NotWorseThan != "":
-			ownBaseline(s, subjects, grid).compare(gauge, g, variants, read, evidence)
+			ownBaseline(s, subjects, cells).compare(gauge, g, variants, read, evidence)
 		}
 		s.nameReferences(g, subjects, evidence)
 		s.Gates = append(s.Gates, gate.Decide(g, gauge.Scale, evidence))
@@ -113,13 +114,13 @@ func (s *Summary) nameReferences(g campaign.Gate, subjects []matrix.Subject, evi
 // series reads one variant for a gate. A race stops on its data, so the
 // interval of a variant that it stopped may not decide: the trials that it saved
 // stay open, except for a gate that asks only for the estimate.
-func (s *Summary) series(g *gauge, v int, byTask [][]results.Row, applies []bool, onEstimate bool) series {
+func (s *Summary) series(g *gauge, v int, byTask []cell, applies []bool, onEstimate bool) series {
 	variant := &s.Variants[v]
 	planned := s.Campaign.Repeat
 	if s.Campaign.Source != "" || onEstimate && variant.NMissing == 0 {
 		planned = 0
 	}
-	read := g.series(byTask, applies, planned)
+	read := g.series(s, byTask, applies, planned)
 	read.open.Saved = max(0, read.open.Missing-variant.NMissing)
 	read.open.Missing -= read.open.Saved
 	return read

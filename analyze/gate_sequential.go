@@ -38,7 +38,7 @@ func spanOf(s results.Showing) stats.Span {
 
 // compareInRace adds to each subject's evidence its change from its reference, by
 // the test that the race ran: an interval that holds wherever the race stopped.
-func (s *Summary) compareInRace(g campaign.Gate, subjects []matrix.Subject, grid [][][]results.Row, evidence []gate.Evidence) {
+func (s *Summary) compareInRace(g campaign.Gate, subjects []matrix.Subject, cells [][]cell, evidence []gate.Evidence) {
 	rounds := s.rounds()
 	for i, subject := range subjects {
 		if subject.Reference == matrix.NoReference {
@@ -52,8 +52,8 @@ func (s *Summary) compareInRace(g campaign.Gate, subjects []matrix.Subject, grid
 			if test.Decided() {
 				break
 			}
-			own := showingIn(grid[subject.Variant], round, s.Method.ErrorsFail)
-			reference := showingIn(grid[subject.Reference], round, s.Method.ErrorsFail)
+			own := s.showingIn(cells[subject.Variant], round)
+			reference := s.showingIn(cells[subject.Reference], round)
 			test.Add(spanOf(own), spanOf(reference))
 			seen.Add(outcomeOf(own.Status), outcomeOf(reference.Status))
 			referencePasses += one(reference.Status == results.Passed && outcomeOf(own.Status) != stats.Unscored)
@@ -70,7 +70,7 @@ func (s *Summary) compareInRace(g campaign.Gate, subjects []matrix.Subject, grid
 			e.Open = gate.Open{} // the test has allowed for them
 		} else {
 			gauge := newGauge(PassRate, s.Method.ErrorsFail)
-			e.Open = e.Open.Plus(s.series(gauge, subject.Reference, grid[subject.Reference], gauge.survey(grid, len(s.Tasks)), false).open)
+			e.Open = e.Open.Plus(s.series(gauge, subject.Reference, cells[subject.Reference], gauge.survey(s, cells), false).open)
 		}
 	}
 }

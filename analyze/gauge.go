@@ -15,7 +15,8 @@ import (
 // A gauge reads a gate's metric off trials.
 type gauge struct {
 	gate.Scale
-	read func(*results.Row) results.Num
+	metric string
+	read   func(*results.Row) results.Num
 	// isFigure says that every trial has the metric, unlike a verdict or a score.
 	isFigure   bool
 	errorsFail bool
@@ -28,28 +29,35 @@ type gauge struct {
 // newGauge returns the gauge of a metric: one of a variant's own figures, by
 // its name in the summary, or else a score.
 func newGauge(metric string, errorsFail bool) *gauge {
-	if metric == PassRate {
-		rule := arm{errorsFail: errorsFail}
-		return &gauge{Scale: gate.Scale{Unit: gate.Rate}, most: 1, errorsFail: errorsFail, read: func(t *results.Row) results.Num {
-			outcome := rule.outcome(t)
-			return results.Num{Value: float64(one(outcome == stats.Pass)), Known: outcome != stats.Unscored}
-		}}
-	}
+	g := &gauge{metric: metric, read: readerOf(metric), most: 1}
 	f, isFigure := figure.Named(metric)
-	if !isFigure {
-		return &gauge{read: ifSound(func(t *results.Row) results.Num { return t.Scores.Get(metric) }), most: 1}
+	switch {
+	case metric == PassRate:
+		g.Scale = gate.Scale{Unit: gate.Rate}
+		g.errorsFail = errorsFail
+	case isFigure:
+		g.Scale = gate.ScaleOf(f)
+		g.isFigure = true
+		g.total = metric != f.MeanName()
+		g.most = math.Inf(1)
 	}
-	read := func(t *results.Row) results.Num { return t.Figure(f) }
-	if metric == figure.Cost.Name() {
-		read = costWithOthers
+	return g
+}
+
+// readerOf returns what reads the value of a metric that a trial reported, whatever its status.
+func readerOf(metric string) func(*results.Row) results.Num {
+	f, isFigure := figure.Named(metric)
+	switch {
+	case metric == PassRate:
+		return func(t *results.Row) results.Num {
+			return results.Num{Value: float64(one(t.Status == results.Passed)), Known: t.Status.Scored()}
+		}
+	case metric == figure.Cost.Name():
+		return costWithOthers
+	case isFigure:
+		return func(t *results.Row) results.Num { return t.Figure(f) }
 	}
-	return &gauge{
-		Scale:    gate.ScaleOf(f),
-		read:     ifSound(read),
-		isFigure: true,
-		total:    metric != f.MeanName(),
-		most:     math.Inf(1),
-	}
+	return func(t *results.Row) results.Num { return t.Scores.Get(metric) }
 }
 
 // costWithOthers returns what all of a trial's attempts cost.
@@ -57,37 +65,46 @@ func costWithOthers(t *results.Row) results.Num {
 	return t.Figure(figure.Cost).Add(results.Num{Value: t.OthersCostUSD, Known: !t.OthersUnpriced})
 }
 
-func ifSound(read func(*results.Row) results.Num) func(*results.Row) results.Num {
-	return func(t *results.Row) results.Num {
-		if t.Status == results.Errored {
-			return results.Num{}
-		}
-		return read(t)
+// valueAt returns what the trial at a place, which has the given status, gives the metric.
+func (g *gauge) valueAt(s *Summary, place int, status results.Status) results.Num {
+	switch {
+	case status == results.Errored:
+		return results.Num{Known: g.errorsFail}
+	case s.kept != nil:
+		return s.values[g.metric][place]
 	}
+	return g.read(&s.Trials[place])
 }
 
 // survey returns the tasks of a campaign to which the metric applies. A task is
 // without a grader or a score if trials of it finished and none has one; every
 // trial has figures. A score is taken to run from 0 to 1 until one lies outside.
-func (g *gauge) survey(grid [][][]results.Row, tasks int) (applies []bool) {
-	finished := make([]bool, tasks)
-	reported := make([]bool, tasks)
-	for _, byTask := range grid {
-		for task, t := range (&arm{byTask: byTask}).sound() {
-			n := g.read(t)
-			finished[task] = true
-			reported[task] = reported[task] || n.Known
-			if n.Known && (n.Value < g.least || n.Value > g.most) {
-				g.least = math.Inf(-1)
-				g.most = math.Inf(1)
+func (g *gauge) survey(s *Summary, cells [][]cell) (applies []bool) {
+	applies = make([]bool, len(s.Tasks))
+	for task := range applies {
+		var finished, reported bool
+		for _, byTask := range cells {
+			for place, t := range s.endingsIn(byTask[task]) {
+				if t.Status == results.Errored {
+					continue
+				}
+				n := g.valueAt(s, place, t.Status)
+				finished = true
+				reported = reported || n.Known
+				g.admit(n)
 			}
 		}
-	}
-	applies = make([]bool, tasks)
-	for task := range applies {
-		applies[task] = g.isFigure || reported[task] || !finished[task]
+		applies[task] = g.isFigure || reported || !finished
 	}
 	return applies
+}
+
+// admit gives up the gauge's bounds if a value lies outside them.
+func (g *gauge) admit(n results.Num) {
+	if n.Known && (n.Value < g.least || n.Value > g.most) {
+		g.least = math.Inf(-1)
+		g.most = math.Inf(1)
+	}
 }
 
 // A series is one variant's values of a metric by task. sure has those that are not
@@ -104,12 +121,12 @@ func newSeries(tasks int) series {
 }
 
 // series reads one variant's trials, of which each task should have planned.
-func (g *gauge) series(byTask [][]results.Row, applies []bool, planned int) series {
+func (g *gauge) series(summary *Summary, byTask []cell, applies []bool, planned int) series {
 	s := newSeries(len(byTask))
 	for task, trials := range byTask {
-		for i := range trials {
-			n := g.read(&trials[i])
-			open := doubts(&trials[i], g.errorsFail)
+		for place, t := range summary.endingsIn(trials) {
+			n := g.valueAt(summary, place, t.Status)
+			open := t.doubts(g.errorsFail)
 			if g.Unit != gate.Rate {
 				open.Suspect = 0 // it is only the pass that is in doubt
 			}
@@ -121,15 +138,15 @@ func (g *gauge) series(byTask [][]results.Row, applies []bool, planned int) seri
 				s.values[task] = append(s.values[task], n.Value)
 				s.sure[task] = append(s.sure[task], n.Value)
 			case !applies[task]:
-			case trials[i].Status == results.Errored:
+			case t.Status == results.Errored:
 				s.open.Errored++
 			default:
 				s.open.Unreported++
 			}
 		}
 		if applies[task] {
-			s.open.Missing += max(0, planned-len(trials))
-			s.gaps[task] = max(planned, len(trials)) - len(s.sure[task])
+			s.open.Missing += max(0, planned-trials.size())
+			s.gaps[task] = max(planned, trials.size()) - len(s.sure[task])
 		}
 	}
 	return s

@@ -8,47 +8,41 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/bakeoff/bakeoff/campaign/figure"
+	"github.com/bakeoff/bakeoff/campaign"
 	"github.com/bakeoff/bakeoff/campaign/fileio"
 	"github.com/bakeoff/bakeoff/results"
 )
 
-// ReadOverview is ReadSummary for a caller that judges no gate and opens no trial.
-// It checks the same things, but may leave Trials empty: it then keeps each trial's
-// Ending, in a small part of the memory, and the open file for TrialEntries.
-func ReadOverview(path string) (*Summary, error) {
-	s, err := scanOverview(path)
+// ReadOverview is ReadSummary for a caller that opens no trial, and judges no gate but
+// the given ones. It checks the same things, but may leave Trials empty: it then keeps each
+// trial's Ending, in a small part of the memory, and the open file for TrialEntries.
+func ReadOverview(path string, gates ...campaign.Gate) (*Summary, error) {
+	s, err := scanOverview(path, gates)
 	if err != nil {
 		return readWhole(path) // which reads any layout, and says where a fault is
 	}
 	return s, nil
 }
 
-// An Ending is what an overview keeps of a trial.
-type Ending struct {
-	results.Key
-	Status   results.Status
-	Class    results.Class
-	WallTime results.Num
-
-	outOfTime, verifierTimedOut bool
-}
-
-func endingOf(r *results.Row) Ending {
-	return Ending{
-		Key: r.Key, Status: r.Status, Class: r.Class, WallTime: r.Figure(figure.WallTime),
-		outOfTime: r.OutOfTime(), verifierTimedOut: r.VerifierTimedOut,
-	}
-}
-
-func scanOverview(path string) (*Summary, error) {
+func scanOverview(path string, gates []campaign.Gate) (*Summary, error) {
 	file, err := openLaidOut(path)
 	if err != nil {
 		return nil, err
 	}
-	s, endings, err := scanTrials(file, endingOf)
+	readers := map[string]func(*results.Row) results.Num{}
+	for _, g := range gates {
+		readers[g.Metric] = readerOf(g.Metric)
+	}
+	values := map[string][]results.Num{}
+	s, endings, err := scanTrials(file, func(r *results.Row) Ending {
+		for metric, read := range readers {
+			values[metric] = append(values[metric], read(r))
+		}
+		return endingOf(r)
+	})
 	if err == nil {
 		s.kept = endings
+		s.values = values
 		s.file = file
 		err = s.check()
 	}

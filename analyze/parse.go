@@ -98,14 +98,7 @@ func (s *Summary) check() error {
 // checkTrials checks that the trials fit the variants and tasks, and puts them
 // back in order if a tool has sorted them.
 func (s *Summary) checkTrials() error {
-	variants := map[string]int{}
-	tasks := map[string]int{}
-	for i := range s.Variants {
-		variants[s.Variants[i].Label] = i
-	}
-	for i := range s.Tasks {
-		tasks[s.Tasks[i].Name] = i
-	}
+	variants, tasks := s.positions()
 	if len(variants) < len(s.Variants) || len(tasks) < len(s.Tasks) {
 		return errors.New("a variant or task is listed twice")
 	}

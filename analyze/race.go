@@ -1,6 +1,7 @@
 package analyze
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 
@@ -104,6 +105,7 @@ func (a *analysis) confirms(p *results.Plan) bool {
 		return false
 	}
 	rounds := a.rounds()
+	cells := a.cells()
 	rule := NewRaceRule(p)
 	showings := make([]results.Showing, len(labels))
 	for !rule.Done() {
@@ -112,7 +114,7 @@ func (a *analysis) confirms(p *results.Plan) bool {
 			break
 		}
 		for _, v := range variants {
-			showings[v] = showingIn(a.arms[v].byTask, rounds[round], a.Method.ErrorsFail)
+			showings[v] = a.showingIn(cells[v], rounds[round])
 		}
 		rule.Round(showings)
 	}
@@ -148,14 +150,15 @@ func (s *Summary) rounds() []matrix.Round {
 }
 
 // showingIn returns how a variant did in a round, given its trials by task.
-func showingIn(byTask [][]results.Row, round matrix.Round, errorsFail bool) results.Showing {
+func (s *Summary) showingIn(byTask []cell, round matrix.Round) results.Showing {
 	trials := byTask[round.Task]
-	i := sort.Search(len(trials), func(i int) bool { return trials[i].Repeat >= round.Repeat })
-	switch {
-	case i == len(trials) || trials[i].Repeat != round.Repeat:
+	i, found := sort.Find(trials.size(), func(i int) int { return cmp.Compare(round.Repeat, s.Ending(trials.first+i).Repeat) })
+	if !found {
 		return results.Showing{}
-	case errorsFail && trials[i].Status == results.Errored:
+	}
+	t := s.Ending(trials.first + i)
+	if s.Method.ErrorsFail && t.Status == results.Errored {
 		return results.Showing{Status: results.Failed}
 	}
-	return trials[i].Showing()
+	return results.ShowingOf(t.Status, t.discarded, t.suspect)
 }

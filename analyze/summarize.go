@@ -60,7 +60,8 @@ type analysis struct {
 func Summarize(c *results.Folder, o Options) *Summary {
 	reason.Complete(c)
 	a := &analysis{Summary: outline(c, o)}
-	grid := a.Grid()
+	cells := a.cells()
+	grid := a.gridOf(cells)
 	schedule := newSchedule(c.Plan)
 	a.arms = make([]*arm, len(a.Variants))
 	var describers errgroup.Group
@@ -84,7 +85,7 @@ func Summarize(c *results.Folder, o Options) *Summary {
 	a.pick()
 	a.answer()
 	a.warn()
-	a.judge(c.Plan.Gates, c.Baseline, grid)
+	a.judge(c.Plan.Gates, c.Baseline, cells)
 	return a.Summary
 }
 

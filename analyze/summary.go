@@ -54,26 +54,11 @@ type Summary struct {
 	// Trials are ordered by variant, then task, then repeat.
 	Trials []results.Row `json:"trials"`
 
-	// kept and file stand in for Trials in a summary that ReadOverview read.
-	kept []Ending
-	file *laidOut
-}
-
-// Ending returns how the trial at a place ended. Unlike Trials, it works in an overview too.
-func (s *Summary) Ending(place int) Ending {
-	if s.kept != nil {
-		return s.kept[place]
-	}
-	return endingOf(&s.Trials[place])
-}
-
-// endings yields each trial's Ending, with its place.
-func (s *Summary) endings(yield func(int, Ending) bool) {
-	for i := range len(s.kept) + len(s.Trials) {
-		if !yield(i, s.Ending(i)) {
-			return
-		}
-	}
+	// kept, values and file stand in for Trials in a summary that ReadOverview read.
+	// values has what each trial reported of a metric.
+	kept   []Ending
+	values map[string][]results.Num
+	file   *laidOut
 }
 
 // CountByTask counts one variant's trials on each task, keyed by the task's name.
@@ -106,31 +91,6 @@ func (s *Summary) ByLabel() map[string]*Variant {
 		byLabel[s.Variants[i].Label] = &s.Variants[i]
 	}
 	return byLabel
-}
-
-// Grid returns the trials by variant and then by task, indexed as Variants and
-// Tasks are. The innermost slices are parts of Trials.
-func (s *Summary) Grid() [][][]results.Row {
-	tasks := make(map[string]int, len(s.Tasks))
-	for i := range s.Tasks {
-		tasks[s.Tasks[i].Name] = i
-	}
-	grid := make([][][]results.Row, len(s.Variants))
-	rest := s.Trials
-	for v := range grid {
-		grid[v] = make([][]results.Row, len(s.Tasks))
-		for len(rest) > 0 && rest[0].Variant == s.Variants[v].Label {
-			n := 1
-			for n < len(rest) && rest[n].Task == rest[0].Task && rest[n].Variant == rest[0].Variant {
-				n++
-			}
-			if t, ok := tasks[rest[0].Task]; ok {
-				grid[v][t] = rest[:n:n]
-			}
-			rest = rest[n:]
-		}
-	}
-	return grid
 }
 
 // ByTask returns the trials ordered by task, then variant, then repeat.

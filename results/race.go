@@ -40,7 +40,10 @@ type Showing struct {
 	Doubtful bool
 }
 
-// Showing returns the trial's showing. It is doubtful if an attempt was thrown away, or its pass is suspect.
-func (r *Row) Showing() Showing {
-	return Showing{Status: r.Status, Doubtful: r.Discarded > 0 || r.Suspect}
+// ShowingOf returns a trial's showing. It is doubtful if an attempt was thrown away, or its pass is suspect.
+func ShowingOf(status Status, discarded int, suspect bool) Showing {
+	return Showing{Status: status, Doubtful: discarded > 0 || suspect}
 }
+
+// Showing returns the trial's showing.
+func (r *Row) Showing() Showing { return ShowingOf(r.Status, r.Discarded, r.Suspect) }

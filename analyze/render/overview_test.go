@@ -9,6 +9,7 @@ import (
 
 	"github.com/bakeoff/bakeoff/analyze"
 	"github.com/bakeoff/bakeoff/analyze/explain"
+	"github.com/bakeoff/bakeoff/campaign"
 	"github.com/bakeoff/bakeoff/results"
 )
 
@@ -48,6 +49,33 @@ func TestAnOverviewReadsAsTheWholeSummary(t *testing.T) {
 		}
 		if !reflect.DeepEqual(explain.Summary(overview), explain.Summary(whole)) || overview.AgentLimit() != "timeout_s = 300" {
 			t.Errorf("%s: it is explained otherwise", name)
+		}
+	}
+}
+
+func TestAnOverviewIsJudgedAsTheWholeSummary(t *testing.T) {
+	folder := sample("s", 6)
+	folder.Rows[0].Discarded = 1
+	folder.Rows[2].Suspect = true
+	folder.Rows[5].OthersCostUSD = 3
+	var gates []campaign.Gate
+	for _, metric := range []string{analyze.PassRate, "turns", "cost_usd", "trial_cost_usd", "s", "absent"} {
+		gates = append(gates,
+			campaign.Gate{Name: "least " + metric, Metric: metric, Min: new(0.5)},
+			campaign.Gate{Name: "paired " + metric, Metric: metric, NotWorseThan: "model=s0"},
+			campaign.Gate{Name: "kept " + metric, Metric: metric, NoRegression: true})
+	}
+	for _, o := range []analyze.Options{{}, {ErrorsFail: true}} {
+		text := rendered(t, analyze.Summarize(folder, o), FormatJSON)
+		whole, err := analyze.ReadSummary(storeText(t, text))
+		must(t, err)
+		overview, err := analyze.ReadOverview(storeText(t, text), gates...)
+		must(t, err)
+		whole.Judge(gates, []byte(text))
+		overview.Judge(gates, []byte(text))
+		got := rendered(t, overview, FormatJSON)
+		if want := rendered(t, whole, FormatJSON); got != want || len(overview.Trials) > 0 {
+			t.Errorf("%+v, with %d trials held: got\n%s\nwant\n%s", o, len(overview.Trials), got, want)
 		}
 	}
 }

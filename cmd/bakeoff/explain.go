@@ -22,7 +22,7 @@ func (*explainCommand) Help() string {
 }
 
 func (c *explainCommand) Run(ctx context.Context, a *app) error {
-	s, err := openStored(ctx, a, c.Path, analyze.ReadOverview)
+	s, err := openStored(ctx, a, c.Path, nil)
 	if errors.Is(err, results.ErrLocked) { // the trials so far can be explained
 		var run opened
 		run, err = openOne(ctx, c.Path, analyze.Options{})

@@ -36,18 +36,16 @@ func (*reportCommand) Help() string {
 }
 
 func (c *reportCommand) Run(ctx context.Context, a *app) error {
-	read := analyze.ReadOverview
-	if c.Gates != "" {
-		read = analyze.ReadSummary
+	gates, baseline, err := c.loadGates()
+	if err != nil {
+		return err
 	}
-	s, err := openStored(ctx, a, c.Path, read)
+	s, err := openStored(ctx, a, c.Path, gates)
 	if err != nil {
 		return err
 	}
 	if c.Gates != "" {
-		if err := c.rejudge(s); err != nil {
-			return err
-		}
+		s.Judge(gates, baseline)
 	}
 	if err := c.present(a, s); err != nil {
 		return err
@@ -55,31 +53,29 @@ func (c *reportCommand) Run(ctx context.Context, a *app) error {
 	return c.spare(withExit(verdictCode(s), nil))
 }
 
-func (c *reportCommand) rejudge(s *analyze.Summary) error {
-	gates, err := campaign.LoadGates(c.Gates)
-	if err != nil {
-		return err
+// loadGates returns the gates and the baseline that the flags name, if any.
+func (c *reportCommand) loadGates() (gates []campaign.Gate, baseline []byte, err error) {
+	if c.Gates == "" {
+		return nil, nil, nil
 	}
-	var baseline []byte
-	if c.Baseline != "" {
-		baseline, _, err = readBaseline(c.Baseline)
-		if err != nil {
-			return err
-		}
+	gates, err = campaign.LoadGates(c.Gates)
+	if err != nil || c.Baseline == "" {
+		return gates, nil, err
 	}
-	s.Judge(gates, baseline)
-	return nil
+	baseline, _, err = readBaseline(c.Baseline)
+	return gates, baseline, err
 }
 
 // openStored returns the summary that a campaign's last run wrote. If there is
 // none, or a later run has begun, or no run made the results, the trials give one.
-func openStored(ctx context.Context, a *app, path string, read func(path string) (*analyze.Summary, error)) (*analyze.Summary, error) {
+// It can be judged by the given gates.
+func openStored(ctx context.Context, a *app, path string, gates []campaign.Gate) (*analyze.Summary, error) {
 	dir := path
 	dirs, _ := results.Find(path) // openOne reports a bad path
 	if len(dirs) == 1 {
 		dir = dirs[0]
 	}
-	s, err := read(filepath.Join(dir, results.SummaryFile))
+	s, err := analyze.ReadOverview(filepath.Join(dir, results.SummaryFile), gates...)
 	plan, _ := results.ReadPlan(dir)
 	switch {
 	case results.Running(dir):
