@@ -14,6 +14,10 @@ func ReadRecord(dir string, k Key) (*Record, error) {
 	if err != nil {
 		return nil, err
 	}
+	return withDetail(dir, t)
+}
+
+func withDetail(dir string, t *Trial) (*Record, error) {
 	detail, err := ReadDetail(dir, t)
 	if err != nil {
 		return nil, err
@@ -25,7 +29,8 @@ func ReadRecord(dir string, k Key) (*Record, error) {
 type Progress struct{ Read, Asked atomic.Int64 }
 
 // EachRecord reads the records of the rows at some places, and visits them from several
-// goroutines. It returns the files that could not be read, or were not as ctx had ended.
+// goroutines. Their trials have only Prompt, Result, Calibra and Bakeoff. It returns the
+// files that could not be read, or were not as ctx had ended.
 func (f *Folder) EachRecord(ctx context.Context, places []int, visit func(place int, r *Record)) []Problem {
 	progress := cmp.Or(f.Progress, &Progress{})
 	progress.Read.Store(0)
@@ -51,7 +56,11 @@ func readUnlessEnded(ctx context.Context, dir string, k Key) (*Record, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	return ReadRecord(dir, k)
+	t, err := readOutcome(dir, k)
+	if err != nil {
+		return nil, err
+	}
+	return withDetail(dir, t)
 }
 
 const (

@@ -59,13 +59,37 @@ func ParseTrial(name string, data []byte) (*Trial, error) {
 	if err := decode(name, data, &t); err != nil {
 		return nil, err
 	}
+	return checked(name, &t)
+}
+
+// readOutcome is ReadTrialIn for a trial's prompt and outcome. It leaves out the rest, which is most of the file.
+func readOutcome(dir string, k Key) (*Trial, error) {
+	data, err := ReadRaw(dir, k)
+	if err != nil {
+		return nil, err
+	}
+	var file struct {
+		Prompt  string     `json:"task"`
+		Result  *Result    `json:"result"`
+		Calibra Identity   `json:"calibra"`
+		Bakeoff *Extension `json:"bakeoff"`
+	}
+	name := TrialPath(dir, k)
+	if err := decode(name, data, &file); err != nil {
+		return nil, err
+	}
+	return checked(name, &Trial{Prompt: file.Prompt, Result: file.Result, Calibra: file.Calibra, Bakeoff: file.Bakeoff})
+}
+
+// checked returns what was decoded from the named file, if that is a trial which this release can read.
+func checked(name string, t *Trial) (*Trial, error) {
 	if t.Calibra.Task == "" && t.Result == nil && t.Stats == nil {
 		return nil, fmt.Errorf("%s: not a trial report", name)
 	}
 	if t.Bakeoff != nil && t.Bakeoff.Format > Format {
 		return nil, fmt.Errorf("%s: %w", name, errNewer(t.Bakeoff.Format))
 	}
-	return &t, nil
+	return t, nil
 }
 
 // roomFor returns room for as many entries as a text has of a key. The decoder would

@@ -3,9 +3,13 @@ package results
 import (
 	"encoding/binary"
 	"path/filepath"
+	"slices"
+	"time"
 
 	"github.com/cespare/xxhash/v2"
 	"golang.org/x/sys/unix"
+
+	"github.com/bakeoff/bakeoff/campaign/fspath"
 )
 
 // A Stamp is a hash that changes whenever a file is written or moved. That of a campaign is
@@ -48,4 +52,30 @@ func stampPlan(dir string) Stamp {
 		return 0
 	}
 	return stampOf("", planFile, &st)
+}
+
+// ReadOutline returns a stamp of the plan and of the tasks' folders, and looks at no trial
+// file. Bakeoff writes by renaming, which changes the folder of the file, so the outline
+// shows all that it writes. It does not show a trial file that was edited in place.
+//
+// The outline is 0 if the folder cannot be read, or if any of it changed after settled.
+func ReadOutline(dir string, settled time.Time) Stamp {
+	names, err := fspath.NamesIn(dir)
+	if err != nil {
+		return 0
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return name == stateDir || IsSummaryFile(name) })
+	if HasPlan(dir) {
+		names = append(names, planFile)
+	}
+	var sum Stamp
+	for _, name := range names {
+		var st unix.Stat_t
+		err := unix.Lstat(filepath.Join(dir, name), &st)
+		if err != nil || st.Ctim.Nano() > settled.UnixNano() {
+			return 0
+		}
+		sum += stampOf("", name, &st)
+	}
+	return sum
 }

@@ -49,8 +49,8 @@ type shelf struct {
 	stamp    results.Stamp
 	// checked is when the last look at the folder began.
 	checked time.Time
-	// outline was read before stamp. It is nil unless it may stand in for stamp.
-	outline outline
+	// outline was read before stamp. It is 0 unless it may stand in for stamp.
+	outline results.Stamp
 	// swept is when the last look at every file began.
 	swept time.Time
 }
@@ -60,6 +60,9 @@ var (
 	maxSwept = 50_000
 	// sweepInterval is the least time between such checks of a larger campaign.
 	sweepInterval = 30 * time.Second
+	// clockTick is the coarsest step of a file system's clock. Two changes within one
+	// step leave the same time.
+	clockTick = 2 * time.Second
 )
 
 // Open returns the library of root, which is one campaign's folder or a folder of
@@ -203,15 +206,15 @@ func (l *Library) refresh(s *shelf, c *page.Subject, asked time.Time) error {
 // goes by the outline, and leaves the check of every file to the background.
 func (s *shelf) load(summarize Summarizer) error {
 	s.checked = time.Now()
-	current := readOutline(s.dir)
-	if current.matches(s.outline) {
+	current := results.ReadOutline(s.dir, s.checked.Add(-clockTick))
+	if current != 0 && current == s.outline {
 		if time.Since(s.swept) >= sweepInterval {
 			s.swept = s.checked
 			go s.sweep(s.stamp)
 		}
 		return nil
 	}
-	s.outline = nil
+	s.outline = 0
 	s.swept = s.checked
 	if s.campaign == nil || !s.hasStamp(s.stamp) {
 		if err := s.read(summarize); err != nil {
@@ -233,7 +236,7 @@ func (s *shelf) sweep(stamp results.Stamp) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.outline = nil
+	s.outline = 0
 }
 
 func (s *shelf) hasStamp(want results.Stamp) bool {
