@@ -25,9 +25,8 @@ type arm struct {
 	assumed     stats.Outcome
 	// ran says on which tasks some trial did not error.
 	ran []bool
-	// expenses has the known values of each of cliffFigures, sorted. placed returns
-	// them with their trials, for a comparison that must leave some out.
-	expenses [figure.Count][]float64
+	// placed returns the expenses with their trials, for a comparison that must leave some out.
+	expenses *expenses
 	placed   func() [figure.Count][]placedValue
 
 	// rounds is the race's schedule, if there was one. The arm was stopped after
@@ -39,19 +38,28 @@ type arm struct {
 // cliffFigures are the figures of which a comparison gives Cliff's delta.
 var cliffFigures = []figure.Figure{figure.PromptTokens, figure.Cost, figure.Turns, figure.WallTime}
 
+// expenses has the known values of each of cliffFigures in the trials that did not error, sorted.
+type expenses [figure.Count][]float64
+
 // A placedValue is a trial's value of a figure.
 type placedValue struct {
 	value        float64
 	task, repeat int32
 }
 
-func newArm(byTask [][]results.Row, errorsFail bool) *arm {
-	a := &arm{byTask: byTask, errorsFail: errorsFail, ran: make([]bool, len(byTask))}
+// newArm takes the trials' expenses if they are known, and else nil.
+func newArm(byTask [][]results.Row, errorsFail bool, known *expenses) *arm {
+	a := &arm{byTask: byTask, errorsFail: errorsFail, expenses: known, ran: make([]bool, len(byTask))}
+	for task, trials := range byTask {
+		a.ran[task] = slices.ContainsFunc(trials, func(t results.Row) bool { return t.Status != results.Errored })
+	}
 	a.score()
 	a.doubts = sumDoubts(byTask, errorsFail)
 	a.worst = sync.OnceValue(func() *arm { return assuming(a, stats.Fail) })
 	a.best = sync.OnceValue(func() *arm { return assuming(a, stats.Pass) })
-	a.gather()
+	if known == nil {
+		a.expenses = a.gather()
+	}
 	a.placed = sync.OnceValue(a.place)
 	return a
 }
@@ -73,22 +81,23 @@ func (a *arm) trials() int {
 	return n
 }
 
-// gather fills ran and expenses, in one pass since rows are large.
-func (a *arm) gather() {
+// gather finds the expenses, in one pass since rows are large.
+func (a *arm) gather() *expenses {
+	var e expenses
 	for _, f := range cliffFigures {
-		a.expenses[f] = make([]float64, 0, a.trials())
+		e[f] = make([]float64, 0, a.trials())
 	}
-	for task, t := range a.sound() {
-		a.ran[task] = true
+	for _, t := range a.sound() {
 		for _, f := range cliffFigures {
 			if n := t.Figure(f); n.Known {
-				a.expenses[f] = append(a.expenses[f], n.Value)
+				e[f] = append(e[f], n.Value)
 			}
 		}
 	}
 	for _, f := range cliffFigures {
-		slices.Sort(a.expenses[f])
+		slices.Sort(e[f])
 	}
+	return &e
 }
 
 func (a *arm) place() (placed [figure.Count][]placedValue) {

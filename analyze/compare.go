@@ -114,7 +114,7 @@ func Compare(a, b *Summary, o CompareOptions) (*CampaignComparison, error) {
 	}
 	eachPair(len(pairs), func(comparer *comparer, i int) {
 		pair := pairs[i]
-		x, y := sharedArms([2][][]results.Row{grids[0][pair[0]], grids[1][pair[1]]}, tasks, o.ErrorsFail)
+		x, y := sharedArms([2]entrant{a.entrant(grids[0], pair[0]), b.entrant(grids[1], pair[1])}, tasks, o.ErrorsFail)
 		if o.againstB {
 			x = x.best()
 			y = y.worst()
@@ -186,24 +186,50 @@ func (s *Summary) unpaired(pairs [][2]int, side int) []string {
 	return labels
 }
 
+// An entrant is one side of a comparison: a variant's trials by task, and their expenses or nil.
+type entrant struct {
+	byTask   [][]results.Row
+	expenses *expenses
+}
+
+func (s *Summary) entrant(grid [][][]results.Row, variant int) entrant {
+	e := entrant{byTask: grid[variant]}
+	if s.expenses != nil {
+		e.expenses = s.expenses[variant]
+	}
+	return e
+}
+
+// armOn returns the entrant's arm on its side of some pairs of tasks.
+func (e entrant) armOn(tasks [][2]int, side int, errorsFail bool) *arm {
+	trials := make([][]results.Row, len(tasks))
+	for i, pair := range tasks {
+		trials[i] = e.byTask[pair[side]]
+	}
+	if len(tasks) < len(e.byTask) {
+		return newArm(trials, errorsFail, nil)
+	}
+	return newArm(trials, errorsFail, e.expenses)
+}
+
 // sharedArms returns two variants' arms on those of the matching tasks that both
 // were scored on or, if there is none, on all of them.
-func sharedArms(byTask [2][][]results.Row, tasks [][2]int, errorsFail bool) (a, b *arm) {
+func sharedArms(sides [2]entrant, tasks [][2]int, errorsFail bool) (a, b *arm) {
 	rule := arm{errorsFail: errorsFail}
 	scored := func(trials []results.Row) bool {
 		return slices.ContainsFunc(trials, func(t results.Row) bool { return rule.outcome(&t) != stats.Unscored })
 	}
 	shared := slices.DeleteFunc(slices.Clone(tasks), func(task [2]int) bool {
-		return !scored(byTask[0][task[0]]) || !scored(byTask[1][task[1]])
+		return !scored(sides[0].byTask[task[0]]) || !scored(sides[1].byTask[task[1]])
 	})
 	if len(shared) == 0 {
 		shared = tasks
 	}
 	side := func(side int) *arm {
-		a := newArm(onTasks(byTask[side], shared, side), errorsFail)
+		a := sides[side].armOn(shared, side, errorsFail)
 		if len(shared) < len(tasks) {
 			// The tasks that are left out could have changed the verdict too.
-			whole := newArm(onTasks(byTask[side], tasks, side), errorsFail)
+			whole := sides[side].armOn(tasks, side, errorsFail)
 			a.doubts = whole.doubts
 			a.worst = whole.worst
 			a.best = whole.best
@@ -211,15 +237,6 @@ func sharedArms(byTask [2][][]results.Row, tasks [][2]int, errorsFail bool) (a, 
 		return a
 	}
 	return side(0), side(1)
-}
-
-// onTasks returns one side's trials of some pairs of tasks.
-func onTasks(byTask [][]results.Row, tasks [][2]int, side int) [][]results.Row {
-	trials := make([][]results.Row, len(tasks))
-	for i, pair := range tasks {
-		trials[i] = byTask[pair[side]]
-	}
-	return trials
 }
 
 func sideBySide(va, vb *Variant, a, b *arm) VariantChange {

@@ -64,12 +64,14 @@ func Summarize(c *results.Folder, o Options) *Summary {
 	grid := a.gridOf(cells)
 	schedule := newSchedule(c.Plan)
 	a.arms = make([]*arm, len(a.Variants))
+	a.expenses = make([]*expenses, len(a.Variants))
 	var describers errgroup.Group
 	describers.SetLimit(runtime.GOMAXPROCS(0))
 	for v := range a.Variants {
 		describers.Go(func() error {
 			defer crash.Catch()
-			a.arms[v] = newArm(grid[v], o.ErrorsFail)
+			a.arms[v] = newArm(grid[v], o.ErrorsFail, nil)
+			a.expenses[v] = a.arms[v].expenses
 			a.arms[v].enter(schedule, a.Variants[v].Label)
 			a.Variants[v].describe(a.arms[v], a.Metrics)
 			return nil

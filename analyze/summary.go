@@ -54,6 +54,8 @@ type Summary struct {
 	// Trials are ordered by variant, then task, then repeat.
 	Trials []results.Row `json:"trials"`
 
+	// expenses has each variant's, which spares a comparison their sorting. It is nil in a summary that was read.
+	expenses []*expenses
 	// kept, values and file stand in for Trials in a summary that ReadOverview read.
 	// values has what each trial reported of a metric.
 	kept   []Ending

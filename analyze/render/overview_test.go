@@ -98,3 +98,26 @@ func TestAnOverviewRefusesWhatTheWholeSummaryDoes(t *testing.T) {
 		}
 	}
 }
+
+func TestSummariesCompareAlikeWhetherMadeOrRead(t *testing.T) {
+	read := func(s *analyze.Summary) *analyze.Summary {
+		stored, err := analyze.ParseSummary([]byte(rendered(t, s, FormatJSON)))
+		must(t, err)
+		return stored
+	}
+	compared := func(a, b *analyze.Summary) string {
+		c, err := analyze.Compare(a, b, analyze.CompareOptions{})
+		must(t, err)
+		var text strings.Builder
+		must(t, JSON(&text, c))
+		return text.String()
+	}
+	a := analyze.Summarize(sample("s", 6), analyze.Options{})
+	for _, tasks := range []int{4, 6, 9} {
+		b := analyze.Summarize(sample("s", tasks), analyze.Options{})
+		got := compared(a, b)
+		if want := compared(read(a), read(b)); got != want {
+			t.Errorf("6 tasks against %d: got\n%s\nwant\n%s", tasks, got, want)
+		}
+	}
+}

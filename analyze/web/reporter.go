@@ -3,7 +3,6 @@ package web
 import (
 	"context"
 	"regexp"
-	"slices"
 	"sync"
 	"time"
 	"weak"
@@ -80,9 +79,9 @@ func startReport(c *page.Subject, grep *regexp.Regexp) *reportJob {
 		defer crash.Catch()
 		defer close(job.done)
 		defer cancel()
-		folder := copyOf(c.Folder)
+		folder := *c.Folder
 		folder.Progress = &job.progress
-		job.report, job.err = why.New(ctx, folder, why.Options{Grep: grep})
+		job.report, job.err = why.OfSummarized(ctx, &folder, c.Summary, grep)
 	}()
 	return job
 }
@@ -101,11 +100,4 @@ func (j *reportJob) ended() bool {
 	default:
 		return false
 	}
-}
-
-// copyOf returns a folder with rows of its own, since making a report changes them.
-func copyOf(f *results.Folder) *results.Folder {
-	own := *f
-	own.Rows = slices.Clone(f.Rows)
-	return &own
 }

@@ -71,7 +71,7 @@ func (l *Library) search(r *http.Request) (*page.Page, error) {
 
 // why writes a campaign's Why pages, and the page that searches its packs.
 func (b *builder) why(site page.Site, c *page.Subject) error {
-	report, err := why.New(b.ctx, copyOf(c.Folder), why.Options{})
+	report, err := why.OfSummarized(b.ctx, c.Folder, c.Summary, nil)
 	if err != nil {
 		return err
 	}

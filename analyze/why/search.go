@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/bakeoff/bakeoff/results"
@@ -27,16 +28,16 @@ func (r *Report) search(ctx context.Context, f *results.Folder, places []int, pa
 	if f.Dir == "" {
 		return errors.New("--grep needs stored transcripts; store them first with bakeoff import")
 	}
-	trials := make(map[int]*Trial, len(places))
-	for i, place := range places {
-		trials[place] = &r.Trials[i]
-	}
 	// Those that cannot be read are among the report's unknowns.
-	f.EachRecord(ctx, places, func(place int, record *results.Record) { trials[place].Matches = matchesIn(record.Detail, pattern) })
+	f.EachRecord(ctx, places, func(place int, record *results.Record) {
+		i, _ := slices.BinarySearch(places, place)
+		r.Trials[i].Matches = matchesIn(record.Detail, pattern)
+	})
 
 	r.Search = &Search{Pattern: pattern.String()}
 	matched := map[string]int{}
-	for _, t := range trials {
+	for i := range r.Trials {
+		t := &r.Trials[i]
 		matched[t.Variant] += one(len(t.Matches) > 0)
 		r.Search.NMatched += one(len(t.Matches) > 0)
 	}
@@ -56,7 +57,9 @@ func matchesIn(d *results.Detail, pattern *regexp.Regexp) []results.Quote {
 		text := passage.Text
 		start := max(at[0]-matchContext, strings.LastIndexByte(text[:at[0]], '\n')+1)
 		line, _, _ := strings.Cut(text[start:min(len(text), at[0]+2*matchContext)], "\n")
-		matches = append(matches, results.Quote{Text: strings.ToValidUTF8(strings.TrimSpace(line), ""), Place: passage.Place})
+		line = strings.ToValidUTF8(strings.TrimSpace(line), "")
+		// A part of the passage would keep all of it in memory.
+		matches = append(matches, results.Quote{Text: strings.Clone(line), Place: passage.Place})
 		if len(matches) == maxMatches {
 			break
 		}

@@ -7,6 +7,7 @@ package why
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/bakeoff/bakeoff/analyze"
@@ -42,6 +43,21 @@ type Report struct {
 // New reports on a campaign. Like analyze.Summarize it completes the folder's rows,
 // so nothing else may use the folder meanwhile.
 func New(ctx context.Context, f *results.Folder, o Options) (*Report, error) {
+	return newReport(ctx, f, o, func(part *results.Folder) *analyze.Summary { return analyze.Summarize(part, analyze.Options{}) })
+}
+
+// OfSummarized is New for all of a campaign that has its summary. It leaves the folder as
+// it is, so others may read it meanwhile.
+func OfSummarized(ctx context.Context, f *results.Folder, s *analyze.Summary, grep *regexp.Regexp) (*Report, error) {
+	if len(reason.Unexamined(f)) == 0 {
+		return newReport(ctx, f, Options{Grep: grep}, func(*results.Folder) *analyze.Summary { return s })
+	}
+	own := *f
+	own.Rows = slices.Clone(f.Rows)
+	return New(ctx, &own, Options{Grep: grep})
+}
+
+func newReport(ctx context.Context, f *results.Folder, o Options, summarize func(part *results.Folder) *analyze.Summary) (*Report, error) {
 	part, places, err := o.selectFrom(f)
 	if err != nil {
 		return nil, err
@@ -51,7 +67,7 @@ func New(ctx context.Context, f *results.Folder, o Options) (*Report, error) {
 		return nil, err
 	}
 	part.Rows = rowsAt(f.Rows, places)
-	summary := analyze.Summarize(part, analyze.Options{})
+	summary := summarize(part)
 
 	r := &Report{Campaign: f.Plan.Name, Leader: summary.Answer.Leader, Trials: make([]Trial, len(places))}
 	for i, place := range places {

@@ -14,22 +14,19 @@ import (
 // Go lets the heap double between collections, which adds a third to the memory of a
 // large analysis. So, unless GOGC is set, the heap may grow by a fixed headroom.
 
-// A pace is a headroom in bytes, and the most that it may be as a percentage of the heap.
+// A pace is a headroom in bytes, and the least and the most that it may be as a percentage of the heap.
 type pace struct {
-	headroom   uint64
-	mostGrowth int
+	headroom                uint64
+	leastGrowth, mostGrowth int
 }
 
 var (
-	usualPace = pace{headroom: 8 << 20, mostGrowth: 100}
-	rarePace  = pace{headroom: 48 << 20, mostGrowth: 400}
+	usualPace = pace{headroom: 8 << 20, leastGrowth: 10, mostGrowth: 100}
+	rarePace  = pace{headroom: 48 << 20, leastGrowth: 25, mostGrowth: 400}
 )
 
-const (
-	leastGrowth = 10
-	// leastHeap is the heap that the runtime assumes while the real one is smaller.
-	leastHeap = 4 << 20
-)
+// leastHeap is the heap that the runtime assumes while the real one is smaller.
+const leastHeap = 4 << 20
 
 var (
 	// pacing guards currentPace, and keeps a setting that was worked out from the old
@@ -70,5 +67,5 @@ func setGrowth() {
 	metrics.Read(live)
 	heap := max(live[0].Value.Uint64(), leastHeap)
 	growth := int(100 * currentPace.headroom / heap)
-	debug.SetGCPercent(min(max(growth, leastGrowth), currentPace.mostGrowth))
+	debug.SetGCPercent(min(max(growth, currentPace.leastGrowth), currentPace.mostGrowth))
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"strconv"
@@ -63,6 +64,22 @@ func serve(l *lab, program string, s store, use func(site)) (u usage) {
 	return u
 }
 
+// await asks for a page until it is no longer one of progress, and returns the time of the slowest answer.
+func (s site) await(path string) (slowest time.Duration) {
+	client := newClient()
+	for {
+		start := time.Now()
+		response := must(client.Get(s.url + path))
+		must(io.Copy(io.Discard, response.Body))
+		check(response.Body.Close())
+		slowest = max(slowest, time.Since(start))
+		if response.StatusCode != http.StatusAccepted {
+			return slowest
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+}
+
 // get returns the size of a page, which must hold some text.
 func (s site) get(path, holds string) int {
 	body := must(fetch(newClient(), must(http.NewRequest(http.MethodGet, s.url+path, nil))))
@@ -95,8 +112,10 @@ func webPage(path, holds string) func(*lab, int) result {
 		s := l.stored(l.Bakeoff, designFor(n, ""))
 		r.ours.Memory = serve(l, l.Bakeoff, s, func(server site) {
 			start := time.Now()
+			slowest := server.await(path)
+			first := time.Since(start)
 			size := server.get(path, holds)
-			r.note = fmt.Sprint(size/1000, " KB; the first view took ", short(time.Since(start)))
+			r.note = fmt.Sprint(size/1000, " KB; the first view took ", short(first), ", its slowest answer ", short(slowest))
 			r.ours.Wall = l.clock(func() { server.get(path, holds) })
 			r.missed = size >= 300_000
 		}).Memory

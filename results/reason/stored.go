@@ -68,12 +68,7 @@ const MaxUnasked = 2000
 // Complete gives each failed row of a folder its cause, examining the older trials
 // if they are few, and then applies the plan's rulings.
 func Complete(f *results.Folder) {
-	var places []int
-	for i := range f.Rows {
-		if NeedsExamining(&f.Rows[i]) {
-			places = append(places, i)
-		}
-	}
+	places := Unexamined(f)
 	if f.Dir != "" && len(places) <= MaxUnasked {
 		// A record that cannot be read stays unexamined, and the summary says so.
 		unread := f.EachRecord(context.Background(), places, func(i int, r *results.Record) {
@@ -87,6 +82,16 @@ func Complete(f *results.Folder) {
 		row.Cause = causeOfRow(row)
 		row.Rule(f.Plan.Rulings)
 	}
+}
+
+// Unexamined returns the places of the rows that need examining.
+func Unexamined(f *results.Folder) (places []int) {
+	for i := range f.Rows {
+		if NeedsExamining(&f.Rows[i]) {
+			places = append(places, i)
+		}
+	}
+	return places
 }
 
 // NeedsExamining reports whether a row's detail could add to it. Calibra keeps none.
