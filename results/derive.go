@@ -131,10 +131,13 @@ func (f *Folder) IndexFindings(examined int) {
 	places := f.placesByStamp()
 	for i := range l.files {
 		place, current := places[l.files[i].stamp]
-		if !current || l.rows[i].Examined || !f.Rows[place].Examined {
+		if !current || l.rows[i].Examined {
 			continue
 		}
 		from := &f.Rows[place]
+		if !from.Examined || from.Overruled() { // a ruling may change, and so is not cached
+			continue
+		}
 		l.rows[i].Examined = true
 		l.rows[i].NoPatch = from.NoPatch
 		l.rows[i].Cause = from.Cause

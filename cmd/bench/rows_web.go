@@ -69,7 +69,8 @@ func (s site) await(path string) (slowest time.Duration) {
 	client := newClient()
 	for {
 		start := time.Now()
-		response := must(client.Get(s.url + path))
+		response, err := client.Get(s.url + path)
+		check(err)
 		must(io.Copy(io.Discard, response.Body))
 		check(response.Body.Close())
 		slowest = max(slowest, time.Since(start))
