@@ -99,10 +99,6 @@ const decodeBatch = 256
 // index does not know, and returns how many those were.
 func (l *listing) load() int {
 	l.rows = make([]Row, len(l.files))
-	// This also touches each page before the collector reads it, which would fault it in twice.
-	for i := range l.rows {
-		l.rows[i].Stamp = l.files[i].stamp
-	}
 	l.readIndex()
 	missing := where(l.files, func(f *trialFile) bool { return !f.loaded && f.err == nil })
 	inParallel(batches(missing, decodeBatch), func(_ int, places []int) {

@@ -85,7 +85,11 @@ func execute(args []string, more []kong.Option) exitCode {
 
 // finish prints what err has to say and returns its exit code.
 func finish(err error) exitCode {
-	if err != nil && err.Error() != "" {
+	switch {
+	case err == nil || err.Error() == "":
+	case err.Error() == context.Canceled.Error():
+		fmt.Fprintln(os.Stderr, "bakeoff: interrupted")
+	default:
 		fmt.Fprintln(os.Stderr, "bakeoff:", render.SafeText(err.Error()))
 	}
 	return codeOf(err)
