@@ -14,6 +14,13 @@ func TreatAsLarge(t *testing.T, interval time.Duration) {
 	t.Cleanup(func() { maxSwept, sweepInterval, clockTick = oldMax, oldInterval, oldTick })
 }
 
+// AllowLag sets how old a large campaign's figures may be during a run, until the test ends.
+func AllowLag(t *testing.T, lag time.Duration) {
+	old := maxLag
+	maxLag = lag
+	t.Cleanup(func() { maxLag = old })
+}
+
 // Settle waits until the changes so far are old enough for an outline.
 func Settle() { time.Sleep(2 * clockTick) }
 

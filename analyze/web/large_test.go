@@ -57,11 +57,59 @@ func TestASweepFindsAFileThatWasEditedInPlace(t *testing.T) {
 	f, page := largeCampaign(t, 0)
 	trial, mark := slowTrial(f)
 	f.overwrite(t, trial)
+	awaitMark(t, page, mark)
+}
+
+func awaitMark(t *testing.T, page func() string, mark string) {
+	t.Helper()
 	deadline := time.Now().Add(time.Minute)
 	for !strings.Contains(page(), mark) {
 		if time.Now().After(deadline) {
-			t.Fatal("the edit is never shown")
+			t.Fatalf("the page never shows %q", mark)
 		}
 		time.Sleep(10 * time.Millisecond)
 	}
+}
+
+// largeRun is largeCampaign with a run that has been seen, and has since stored a slow trial.
+func largeRun(t *testing.T, lag time.Duration) (store *results.Store, page func() string, mark string) {
+	t.Helper()
+	web.AllowLag(t, lag)
+	f, page := largeCampaign(t, time.Hour)
+	store = f.open(t)
+	page()
+	trial, mark := slowTrial(f)
+	check(t, store.Put(trial, &results.Detail{}))
+	return store, page, mark
+}
+
+func TestDuringARunALargeCampaignIsReadInTheBackground(t *testing.T) {
+	store, page, mark := largeRun(t, time.Hour)
+	if strings.Contains(page(), mark) {
+		t.Error("the request waited for the campaign to be read")
+	}
+	awaitMark(t, page, mark)
+	check(t, store.Close())
+}
+
+func TestDuringARunAnOldReadingIsNotShown(t *testing.T) {
+	store, page, mark := largeRun(t, 0)
+	mustHold(t, "the page", page(), mark)
+	check(t, store.Close())
+}
+
+func TestALargeRunThatHasEndedIsShownWithItsLastTrial(t *testing.T) {
+	store, page, mark := largeRun(t, time.Hour)
+	check(t, store.Close())
+	mustHold(t, "the page", page(), mark)
+}
+
+func TestALargeRunThatHasJustBegunIsNotShownAsTheRunBefore(t *testing.T) {
+	web.AllowLag(t, time.Hour)
+	f, page := largeCampaign(t, time.Hour)
+	store := f.open(t)
+	trial, mark := slowTrial(f)
+	check(t, store.Put(trial, &results.Detail{}))
+	mustHold(t, "the page", page(), mark)
+	check(t, store.Close())
 }

@@ -1,7 +1,7 @@
 // Package web is the dashboard: a server and a static site with the same pages,
 // and Calibra's API. It reads only the results that it is given, and never shows
-// a figure from before the request that asked for it. The one exception is a file
-// that was edited in place in a large campaign: see shelf.load.
+// a figure from before the request that asked for it. The exceptions are in large
+// campaigns: see shelf.
 package web
 
 import (
@@ -16,7 +16,6 @@ import (
 
 	"github.com/bakeoff/bakeoff/analyze"
 	"github.com/bakeoff/bakeoff/analyze/web/internal/page"
-	"github.com/bakeoff/bakeoff/campaign/crash"
 	"github.com/bakeoff/bakeoff/campaign/fileio"
 	"github.com/bakeoff/bakeoff/results"
 )
@@ -40,31 +39,6 @@ type Library struct {
 	names   *page.Names
 }
 
-// A shelf holds one campaign. Without a dir, that is a summary that never changes.
-type shelf struct {
-	dir, name string
-
-	mu       sync.Mutex
-	campaign *page.Subject
-	stamp    results.Stamp
-	// checked is when the last look at the folder began.
-	checked time.Time
-	// outline was read before stamp. It is 0 unless it may stand in for stamp.
-	outline results.Stamp
-	// swept is when the last look at every file began.
-	swept time.Time
-}
-
-var (
-	// maxSwept is the most trials whose files are all checked for each request.
-	maxSwept = 50_000
-	// sweepInterval is the least time between such checks of a larger campaign.
-	sweepInterval = 30 * time.Second
-	// clockTick is the coarsest step of a file system's clock. Two changes within one
-	// step leave the same time.
-	clockTick = 2 * time.Second
-)
-
 // Open returns the library of root, which is one campaign's folder or a folder of
 // them. It reads no trial yet.
 func Open(root string, summarize Summarizer) (*Library, error) {
@@ -82,7 +56,9 @@ func Open(root string, summarize Summarizer) (*Library, error) {
 // OpenSummary returns a library of one campaign whose trial files are not at hand.
 func OpenSummary(s *analyze.Summary) *Library {
 	l := &Library{}
-	l.shelve([]*shelf{{name: cmp.Or(s.Campaign.Name, "campaign"), campaign: page.NewSubject(s)}})
+	only := &shelf{name: cmp.Or(s.Campaign.Name, "campaign")}
+	only.campaign = page.NewSubject(s)
+	l.shelve([]*shelf{only})
 	return l
 }
 
@@ -172,95 +148,26 @@ func (l *Library) findSince(name string, asked time.Time) (*page.Subject, error)
 // take returns a copy of a shelf's campaign.
 func (l *Library) take(s *shelf, names *page.Names, asked time.Time) *page.Subject {
 	var c page.Subject
-	if s.dir == "" {
+	var err error
+	switch {
+	case s.dir == "":
 		c = *s.campaign
-	} else if err := l.refresh(s, &c, asked); err != nil {
-		c = page.Subject{Err: err}
+	case !l.holds(s.dir):
+		err = errNotFound
+	default:
+		c, err = s.current(l.summarize, asked)
 	}
+	c.Err = err
 	c.Name = s.name
 	c.Slug = names.Slug(s.name)
 	return &c
 }
 
-func (l *Library) refresh(s *shelf, c *page.Subject, asked time.Time) error {
-	// The root may be a link, since the user named it; a campaign in it may not.
-	if info, err := os.Lstat(s.dir); err != nil || !info.IsDir() && s.dir != l.root {
-		return errNotFound
-	}
-	// Asking this first means that a finished run is never shown without its last trial.
-	running := results.Running(s.dir)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.campaign == nil || s.checked.Before(asked) || s.campaign.Running && !running {
-		if err := s.load(l.summarize); err != nil {
-			return err
-		}
-		s.campaign.Running = running
-	}
-	*c = *s.campaign
-	c.Spend, _ = results.ReadSpend(s.dir) // without a ledger, pages show what the trials cost
-	return nil
-}
-
-// load reads the campaign, unless its files are as they were. For a large one it
-// goes by the outline, and leaves the check of every file to the background.
-func (s *shelf) load(summarize Summarizer) error {
-	s.checked = time.Now()
-	current := results.ReadOutline(s.dir, s.checked.Add(-clockTick))
-	if current != 0 && current == s.outline {
-		if time.Since(s.swept) >= sweepInterval {
-			s.swept = s.checked
-			go s.sweep(s.stamp)
-		}
-		return nil
-	}
-	s.outline = 0
-	s.swept = s.checked
-	if s.campaign == nil || !s.hasStamp(s.stamp) {
-		if err := s.read(summarize); err != nil {
-			return err
-		}
-	}
-	// Calibra writes its files in place.
-	if len(s.campaign.Trials) > maxSwept && s.campaign.Campaign.Source != "calibra" {
-		s.outline = current
-	}
-	return nil
-}
-
-// sweep checks every file. If one has changed, so will the next request.
-func (s *shelf) sweep(stamp results.Stamp) {
-	defer crash.Catch()
-	if s.hasStamp(stamp) {
-		return
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.outline = 0
-}
-
-func (s *shelf) hasStamp(want results.Stamp) bool {
-	stamp, err := results.ReadStamp(s.dir)
-	return err == nil && stamp == want
-}
-
-func (s *shelf) read(summarize Summarizer) error {
-	s.campaign = nil
-	stored, err := results.Load(s.dir)
-	if err != nil {
-		return err
-	}
-	summary, err := summarize(stored)
-	if err != nil {
-		return err
-	}
-	s.campaign = page.NewSubject(summary)
-	s.stamp = stored.Stamp
-	s.campaign.Dir = s.dir
-	s.campaign.Folder = stored
-	s.campaign.Plan = stored.Plan
-	s.campaign.Latest = stored.Latest
-	return nil
+// holds reports whether a campaign's folder is still there. The root may be a link, since
+// the user named it; a campaign in it may not.
+func (l *Library) holds(dir string) bool {
+	info, err := os.Lstat(dir)
+	return err == nil && (info.IsDir() || dir == l.root)
 }
 
 // readReport reads the file of the trial with the given index.

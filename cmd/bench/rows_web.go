@@ -6,8 +6,12 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"os"
+	"slices"
 	"strconv"
 	"time"
+
+	"github.com/bakeoff/bakeoff/results"
 )
 
 func webRows() []row {
@@ -27,6 +31,7 @@ func webRows() []row {
 		page("page-diff", "/diff?a=bench/"+firstTrial(0)+"&b=bench/"+firstTrial(1), "read_file"),
 		{name: "page-search", size: 10_000, unit: "trials", run: webPage(campaign+"/search?q=main.txt", "m000")},
 		page("page-compare", "/compare?a=bench&b=bench", "m009"),
+		{name: "page-during-run", size: 50_000, unit: "trials", target: target{wall: 200 * time.Millisecond}, run: pageDuringRun},
 		{name: "web-build", size: 10_000, unit: "trials", target: target{faster: 10, words: "1/10 of the size"}, run: webBuild},
 		{name: "diff", size: 1, unit: "pair", run: diff},
 	}
@@ -123,6 +128,29 @@ func webPage(path, holds string) func(*lab, int) result {
 		r.floor = l.statFloor(s.dir)
 		return r
 	}
+}
+
+// pageDuringRun times a campaign's page as a browser follows it, while a trial is stored each second.
+func pageDuringRun(l *lab, n int) (r result) {
+	const views = 25
+	s := l.stored(l.Bakeoff, designFor(n, ""))
+	writer := must(results.Open(s.dir))
+	defer writer.Close()
+	trial := l.read(s.trial(0))
+	var times []time.Duration
+	r.ours.Memory = serve(l, l.Bakeoff, s, func(server site) {
+		for range views {
+			l.write("trial.json", trial)
+			check(os.Rename(l.path("trial.json"), s.trial(0)))
+			times = append(times, server.await("/campaign/bench"))
+			time.Sleep(time.Second)
+		}
+	}).Memory
+	slices.Sort(times)
+	r.ours.Wall = times[views/2]
+	r.floor = l.statFloor(s.dir)
+	r.note = fmt.Sprint("the slowest of ", views, " took ", short(times[views-1]))
+	return r
 }
 
 func webBuild(l *lab, n int) result {
