@@ -13,9 +13,9 @@ import (
 
 // largeCampaign serves a campaign that has been read and has settled. The function
 // that it returns gives the page of its one task.
-func largeCampaign(t *testing.T, interval time.Duration) (*fixture, func() string) {
+func largeCampaign(t *testing.T, sweepInterval, maxLag time.Duration) (*fixture, func() string) {
 	t.Helper()
-	web.TreatAsLarge(t, interval)
+	web.TreatAsLarge(t, sweepInterval, maxLag)
 	f := newFixture(filepath.Join(t.TempDir(), "large"), []string{"m"}, []string{"t"}, 3).write(t)
 	url := serve(t, f.dir) + "/campaign/large/task/t"
 	web.Settle()
@@ -31,7 +31,7 @@ func slowTrial(f *fixture) (trial *results.Trial, mark string) {
 }
 
 func TestALargeCampaignShowsAStoredOrRemovedTrialAtOnce(t *testing.T) {
-	f, page := largeCampaign(t, time.Hour)
+	f, page := largeCampaign(t, time.Hour, time.Hour)
 	trial, mark := slowTrial(f)
 	f.put(t, trial, &results.Detail{})
 	web.Settle()
@@ -45,7 +45,7 @@ func TestALargeCampaignShowsAStoredOrRemovedTrialAtOnce(t *testing.T) {
 }
 
 func TestALargeCampaignIsNotSweptForEachRequest(t *testing.T) {
-	f, page := largeCampaign(t, time.Hour)
+	f, page := largeCampaign(t, time.Hour, time.Hour)
 	trial, mark := slowTrial(f)
 	f.overwrite(t, trial)
 	if strings.Contains(page(), mark) {
@@ -54,7 +54,7 @@ func TestALargeCampaignIsNotSweptForEachRequest(t *testing.T) {
 }
 
 func TestASweepFindsAFileThatWasEditedInPlace(t *testing.T) {
-	f, page := largeCampaign(t, 0)
+	f, page := largeCampaign(t, 0, time.Hour)
 	trial, mark := slowTrial(f)
 	f.overwrite(t, trial)
 	awaitMark(t, page, mark)
@@ -72,10 +72,9 @@ func awaitMark(t *testing.T, page func() string, mark string) {
 }
 
 // largeRun is largeCampaign with a run that has been seen, and has since stored a slow trial.
-func largeRun(t *testing.T, lag time.Duration) (store *results.Store, page func() string, mark string) {
+func largeRun(t *testing.T, maxLag time.Duration) (store *results.Store, page func() string, mark string) {
 	t.Helper()
-	web.AllowLag(t, lag)
-	f, page := largeCampaign(t, time.Hour)
+	f, page := largeCampaign(t, time.Hour, maxLag)
 	store = f.open(t)
 	page()
 	trial, mark := slowTrial(f)
@@ -105,8 +104,7 @@ func TestALargeRunThatHasEndedIsShownWithItsLastTrial(t *testing.T) {
 }
 
 func TestALargeRunThatHasJustBegunIsNotShownAsTheRunBefore(t *testing.T) {
-	web.AllowLag(t, time.Hour)
-	f, page := largeCampaign(t, time.Hour)
+	f, page := largeCampaign(t, time.Hour, time.Hour)
 	store := f.open(t)
 	trial, mark := slowTrial(f)
 	check(t, store.Put(trial, &results.Detail{}))

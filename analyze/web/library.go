@@ -96,7 +96,7 @@ func (l *Library) list() ([]*shelf, *page.Names, error) {
 		if at, ok := slices.BinarySearchFunc(l.shelves, dir, func(s *shelf, dir string) int { return cmp.Compare(s.dir, dir) }); ok {
 			shelves[i] = l.shelves[at]
 		} else {
-			shelves[i] = &shelf{dir: dir, name: results.CampaignName(dir)}
+			shelves[i] = newShelf(dir, l.summarize)
 		}
 	}
 	l.shelve(shelves)
@@ -155,7 +155,7 @@ func (l *Library) take(s *shelf, names *page.Names, asked time.Time) *page.Subje
 	case !l.holds(s.dir):
 		err = errNotFound
 	default:
-		c, err = s.current(l.summarize, asked)
+		c, err = s.current(asked)
 	}
 	c.Err = err
 	c.Name = s.name

@@ -9,21 +9,23 @@ import (
 	"github.com/bakeoff/bakeoff/results"
 )
 
-var (
+// A pace says how closely a campaign is followed.
+type pace struct {
 	// maxSwept is the most trials whose files are all checked for each request.
-	maxSwept = 50_000
+	maxSwept int
 	// sweepInterval is the least time between such checks of a larger campaign whose outline is unchanged.
-	sweepInterval = 30 * time.Second
+	sweepInterval time.Duration
 	// maxLag is the oldest that a larger campaign's figures may be during a run.
-	maxLag = 30 * time.Second
+	maxLag time.Duration
 	// clockTick is the coarsest step of a file system's clock. Two changes within one
 	// step leave the same time.
-	clockTick = 2 * time.Second
-)
+	clockTick time.Duration
+}
 
-// runPace is how many times as long as a reading takes must pass from its start to that of the
-// next, during a run. The run needs the cores.
-const runPace = 4
+var usualPace = pace{maxSwept: 50_000, sweepInterval: 30 * time.Second, maxLag: 30 * time.Second, clockTick: 2 * time.Second}
+
+// readingShare keeps reading to a quarter of the time during a run, which needs the cores.
+const readingShare = 4
 
 // A shelf holds one campaign. Without a dir, that is a summary that never changes.
 //
@@ -33,6 +35,8 @@ const runPace = 4
 // new one is made in the background too. It would be out of date by its end in any case.
 type shelf struct {
 	dir, name string
+	summarize Summarizer
+	pace
 
 	mu sync.Mutex
 	reading
@@ -40,7 +44,7 @@ type shelf struct {
 	renewing bool
 }
 
-// A reading is a campaign as it was at one moment.
+// A reading is a campaign as it was at one moment. A copy can be renewed without the lock.
 type reading struct {
 	campaign *page.Subject
 	// outline was read before the files. It is 0 unless it may stand in for them.
@@ -54,14 +58,18 @@ type reading struct {
 	running bool
 }
 
+func newShelf(dir string, summarize Summarizer) *shelf {
+	return &shelf{dir: dir, name: results.CampaignName(dir), summarize: summarize, pace: usualPace}
+}
+
 // current returns the campaign for a request that was made at the time asked.
-func (s *shelf) current(summarize Summarizer, asked time.Time) (page.Subject, error) {
+func (s *shelf) current(asked time.Time) (page.Subject, error) {
 	// Asking this first means that a finished run is never shown without its last trial.
 	running := results.Running(s.dir)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.campaign == nil || s.checked.Before(asked) || s.running && !running {
-		if err := s.check(summarize, running); err != nil {
+		if err := s.check(running); err != nil {
 			return page.Subject{}, err
 		}
 	}
@@ -71,25 +79,25 @@ func (s *shelf) current(summarize Summarizer, asked time.Time) (page.Subject, er
 	return c, nil
 }
 
-func (s *shelf) check(summarize Summarizer, running bool) error {
+func (s *shelf) check(running bool) error {
 	now := time.Now()
 	switch {
-	case s.outline != 0 && s.outline == readOutline(s.dir):
+	case s.outline != 0 && s.outline == s.readOutline():
 		s.checked = now
 		s.running = running
-		s.renewAfter(sweepInterval, summarize)
-	case running && s.running && s.isLarge() && now.Sub(s.checked) < maxLag:
-		s.renewAfter(runPace*s.took, summarize)
+		s.renewAfter(s.sweepInterval)
+	case running && s.running && s.isLarge(s.campaign) && now.Sub(s.checked) < s.maxLag:
+		s.renewAfter(readingShare * s.took)
 	default:
 		s.running = running
-		return s.renew(s.dir, summarize)
+		return s.renew(&s.reading)
 	}
 	return nil
 }
 
 // renewAfter renews the reading in the background, if the last look at every file began at
 // least interval ago.
-func (s *shelf) renewAfter(interval time.Duration, summarize Summarizer) {
+func (s *shelf) renewAfter(interval time.Duration) {
 	if s.renewing || time.Since(s.swept) < interval {
 		return
 	}
@@ -97,7 +105,7 @@ func (s *shelf) renewAfter(interval time.Duration, summarize Summarizer) {
 	next := s.reading
 	go func() {
 		defer crash.Catch()
-		_ = next.renew(s.dir, summarize) // it then has no campaign, so the next request meets the error
+		_ = s.renew(&next) // it then has no campaign, so the next request meets the error
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.renewing = false
@@ -108,52 +116,53 @@ func (s *shelf) renewAfter(interval time.Duration, summarize Summarizer) {
 }
 
 // renew looks at every file, and reads the campaign unless they are as they were.
-func (r *reading) renew(dir string, summarize Summarizer) error {
+func (s *shelf) renew(r *reading) error {
 	r.swept = time.Now()
 	r.checked = r.swept
 	r.outline = 0
-	outline := readOutline(dir)
-	if !r.matches(dir) {
+	outline := s.readOutline()
+	if !s.matches(r.campaign) {
 		r.campaign = nil // so that it is not held twice
-		campaign, err := readCampaign(dir, summarize)
+		campaign, err := s.read()
 		if err != nil {
 			return err
 		}
 		r.campaign = campaign
 	}
 	// Calibra writes its files in place.
-	if r.isLarge() && r.campaign.Campaign.Source != "calibra" {
+	if s.isLarge(r.campaign) && r.campaign.Campaign.Source != "calibra" {
 		r.outline = outline
 	}
 	r.took = time.Since(r.swept)
 	return nil
 }
 
-func (r *reading) isLarge() bool { return r.campaign != nil && len(r.campaign.Trials) > maxSwept }
+func (s *shelf) isLarge(c *page.Subject) bool { return c != nil && len(c.Trials) > s.maxSwept }
 
-func (r *reading) matches(dir string) bool {
-	if r.campaign == nil {
+// matches reports whether the files are those from which c was read.
+func (s *shelf) matches(c *page.Subject) bool {
+	if c == nil {
 		return false
 	}
-	stamp, err := results.ReadStamp(dir)
-	return err == nil && stamp == r.campaign.Folder.Stamp
+	stamp, err := results.ReadStamp(s.dir)
+	return err == nil && stamp == c.Folder.Stamp
 }
 
-func readOutline(dir string) results.Stamp {
-	return results.ReadOutline(dir, time.Now().Add(-clockTick))
+func (s *shelf) readOutline() results.Stamp {
+	return results.ReadOutline(s.dir, time.Now().Add(-s.clockTick))
 }
 
-func readCampaign(dir string, summarize Summarizer) (*page.Subject, error) {
-	stored, err := results.Load(dir)
+func (s *shelf) read() (*page.Subject, error) {
+	stored, err := results.Load(s.dir)
 	if err != nil {
 		return nil, err
 	}
-	summary, err := summarize(stored)
+	summary, err := s.summarize(stored)
 	if err != nil {
 		return nil, err
 	}
 	c := page.NewSubject(summary)
-	c.Dir = dir
+	c.Dir = s.dir
 	c.Folder = stored
 	c.Plan = stored.Plan
 	c.Latest = stored.Latest
