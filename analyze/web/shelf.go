@@ -15,14 +15,22 @@ type pace struct {
 	maxSwept int
 	// sweepInterval is the least time between such checks of a larger campaign whose outline is unchanged.
 	sweepInterval time.Duration
-	// maxLag is the oldest that a larger campaign's figures may be during a run.
+	// maxCurrent is the most trials that are read again for each request during a run.
+	maxCurrent int
+	// maxLag is the oldest that a larger campaign's figures may then be.
 	maxLag time.Duration
 	// clockTick is the coarsest step of a file system's clock. Two changes within one
 	// step leave the same time.
 	clockTick time.Duration
 }
 
-var usualPace = pace{maxSwept: 50_000, sweepInterval: 30 * time.Second, maxLag: 30 * time.Second, clockTick: 2 * time.Second}
+var usualPace = pace{
+	maxSwept:      50_000,
+	sweepInterval: 30 * time.Second,
+	maxCurrent:    10_000,
+	maxLag:        30 * time.Second,
+	clockTick:     2 * time.Second,
+}
 
 // readingShare keeps reading to a quarter of the time during a run, which needs the cores.
 const readingShare = 4
@@ -86,13 +94,21 @@ func (s *shelf) check(running bool) error {
 		s.checked = now
 		s.running = running
 		s.renewAfter(s.sweepInterval)
-	case running && s.running && s.isLarge(s.campaign) && now.Sub(s.checked) < s.maxLag:
+	case running && s.mayLag():
 		s.renewAfter(readingShare * s.took)
 	default:
 		s.running = running
 		return s.renew(&s.reading)
 	}
 	return nil
+}
+
+// mayLag reports whether the reading is a recent one of a run, and slow to make again.
+func (s *shelf) mayLag() bool {
+	if s.campaign == nil || !s.running {
+		return false
+	}
+	return len(s.campaign.Trials) > s.maxCurrent && time.Since(s.checked) < s.maxLag
 }
 
 // renewAfter renews the reading in the background, if the last look at every file began at
@@ -130,14 +146,12 @@ func (s *shelf) renew(r *reading) error {
 		r.campaign = campaign
 	}
 	// Calibra writes its files in place.
-	if s.isLarge(r.campaign) && r.campaign.Campaign.Source != "calibra" {
+	if len(r.campaign.Trials) > s.maxSwept && r.campaign.Campaign.Source != "calibra" {
 		r.outline = outline
 	}
 	r.took = time.Since(r.swept)
 	return nil
 }
-
-func (s *shelf) isLarge(c *page.Subject) bool { return c != nil && len(c.Trials) > s.maxSwept }
 
 // matches reports whether the files are those from which c was read.
 func (s *shelf) matches(c *page.Subject) bool {

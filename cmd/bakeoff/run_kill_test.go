@@ -105,7 +105,11 @@ func (p *project) write(name, text string) {
 // start begins bakeoff run c.toml, and returns its standard error to read once
 // it has ended.
 func (p *project) start(args ...string) (*exec.Cmd, *bytes.Buffer) {
-	cmd := exec.Command("bakeoff", append([]string{"run", "c.toml"}, args...)...)
+	return p.startCommand(append([]string{"run", "c.toml"}, args...)...)
+}
+
+func (p *project) startCommand(args ...string) (*exec.Cmd, *bytes.Buffer) {
+	cmd := exec.Command("bakeoff", args...)
 	stderr := &bytes.Buffer{}
 	cmd.Dir = p.dir
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + p.dir + "/tmp"}
