@@ -144,12 +144,14 @@ func (l *Library) apiCompare(body *bytes.Buffer, r *http.Request) error {
 	return render.JSON(body, c)
 }
 
-// apiReload has only to count the campaigns, since every request sees the files
-// as they are.
+// apiReload makes the next request for each campaign see its files as they are, however large it is.
 func (l *Library) apiReload(body *bytes.Buffer, _ *http.Request) error {
 	shelves, _, err := l.list()
 	if err != nil {
 		return err
+	}
+	for _, s := range shelves {
+		s.expire()
 	}
 	return render.JSON(body, struct {
 		Status    string `json:"status"`

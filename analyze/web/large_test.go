@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,16 +12,27 @@ import (
 	"github.com/bakeoff/bakeoff/results"
 )
 
-// largeCampaign serves a campaign that has been read and has settled. The function
-// that it returns gives the page of its one task.
-func largeCampaign(t *testing.T, sweepInterval, maxLag time.Duration) (*fixture, func() string) {
+// A large is a campaign of one task that is served as if it had very many trials.
+type large struct {
+	*fixture
+	base string
+}
+
+// largeCampaign serves a campaign that has been read and has settled.
+func largeCampaign(t *testing.T, sweepInterval, maxLag time.Duration) large {
 	t.Helper()
 	web.TreatAsLarge(t, sweepInterval, maxLag)
 	f := newFixture(filepath.Join(t.TempDir(), "large"), []string{"m"}, []string{"t"}, 3).write(t)
-	url := serve(t, f.dir) + "/campaign/large/task/t"
+	c := large{f, serve(t, f.dir)}
 	web.Settle()
-	get(t, url)
-	return f, func() string { return get(t, url) }
+	c.page(t)
+	return c
+}
+
+// page returns the page of the one task.
+func (c large) page(t *testing.T) string {
+	t.Helper()
+	return get(t, c.base+"/campaign/large/task/t")
 }
 
 // slowTrial is marked by a time that no other trial has.
@@ -31,39 +43,39 @@ func slowTrial(f *fixture) (trial *results.Trial, mark string) {
 }
 
 func TestALargeCampaignShowsAStoredOrRemovedTrialAtOnce(t *testing.T) {
-	f, page := largeCampaign(t, time.Hour, time.Hour)
-	trial, mark := slowTrial(f)
-	f.put(t, trial, &results.Detail{})
+	c := largeCampaign(t, time.Hour, time.Hour)
+	trial, mark := slowTrial(c.fixture)
+	c.put(t, trial, &results.Detail{})
 	web.Settle()
-	mustHold(t, "the page", page(), mark)
+	mustHold(t, "the page", c.page(t), mark)
 
-	check(t, os.Remove(results.TrialPath(f.dir, trial.Key())))
+	check(t, os.Remove(results.TrialPath(c.dir, trial.Key())))
 	web.Settle()
-	if strings.Contains(page(), mark) {
+	if strings.Contains(c.page(t), mark) {
 		t.Error("the page shows a trial that was removed")
 	}
 }
 
 func TestALargeCampaignIsNotSweptForEachRequest(t *testing.T) {
-	f, page := largeCampaign(t, time.Hour, time.Hour)
-	trial, mark := slowTrial(f)
-	f.overwrite(t, trial)
-	if strings.Contains(page(), mark) {
+	c := largeCampaign(t, time.Hour, time.Hour)
+	trial, mark := slowTrial(c.fixture)
+	c.overwrite(t, trial)
+	if strings.Contains(c.page(t), mark) {
 		t.Error("the request checked every file")
 	}
 }
 
 func TestASweepFindsAFileThatWasEditedInPlace(t *testing.T) {
-	f, page := largeCampaign(t, 0, time.Hour)
-	trial, mark := slowTrial(f)
-	f.overwrite(t, trial)
-	awaitMark(t, page, mark)
+	c := largeCampaign(t, 0, time.Hour)
+	trial, mark := slowTrial(c.fixture)
+	c.overwrite(t, trial)
+	c.await(t, mark)
 }
 
-func awaitMark(t *testing.T, page func() string, mark string) {
+func (c large) await(t *testing.T, mark string) {
 	t.Helper()
 	deadline := time.Now().Add(time.Minute)
-	for !strings.Contains(page(), mark) {
+	for !strings.Contains(c.page(t), mark) {
 		if time.Now().After(deadline) {
 			t.Fatalf("the page never shows %q", mark)
 		}
@@ -72,42 +84,57 @@ func awaitMark(t *testing.T, page func() string, mark string) {
 }
 
 // largeRun is largeCampaign with a run that has been seen, and has since stored a slow trial.
-func largeRun(t *testing.T, maxLag time.Duration) (store *results.Store, page func() string, mark string) {
+func largeRun(t *testing.T, maxLag time.Duration) (c large, store *results.Store, mark string) {
 	t.Helper()
-	f, page := largeCampaign(t, time.Hour, maxLag)
-	store = f.open(t)
-	page()
-	trial, mark := slowTrial(f)
+	c = largeCampaign(t, time.Hour, maxLag)
+	store = c.open(t)
+	c.page(t)
+	trial, mark := slowTrial(c.fixture)
 	check(t, store.Put(trial, &results.Detail{}))
-	return store, page, mark
+	return c, store, mark
 }
 
 func TestDuringARunALargeCampaignIsReadInTheBackground(t *testing.T) {
-	store, page, mark := largeRun(t, time.Hour)
-	if strings.Contains(page(), mark) {
+	c, store, mark := largeRun(t, time.Hour)
+	if strings.Contains(c.page(t), mark) {
 		t.Error("the request waited for the campaign to be read")
 	}
-	awaitMark(t, page, mark)
+	c.await(t, mark)
 	check(t, store.Close())
 }
 
 func TestDuringARunAnOldReadingIsNotShown(t *testing.T) {
-	store, page, mark := largeRun(t, 0)
-	mustHold(t, "the page", page(), mark)
+	c, store, mark := largeRun(t, 0)
+	mustHold(t, "the page", c.page(t), mark)
 	check(t, store.Close())
 }
 
 func TestALargeRunThatHasEndedIsShownWithItsLastTrial(t *testing.T) {
-	store, page, mark := largeRun(t, time.Hour)
+	c, store, mark := largeRun(t, time.Hour)
 	check(t, store.Close())
-	mustHold(t, "the page", page(), mark)
+	mustHold(t, "the page", c.page(t), mark)
 }
 
 func TestALargeRunThatHasJustBegunIsNotShownAsTheRunBefore(t *testing.T) {
-	f, page := largeCampaign(t, time.Hour, time.Hour)
-	store := f.open(t)
-	trial, mark := slowTrial(f)
+	c := largeCampaign(t, time.Hour, time.Hour)
+	store := c.open(t)
+	trial, mark := slowTrial(c.fixture)
 	check(t, store.Put(trial, &results.Detail{}))
-	mustHold(t, "the page", page(), mark)
+	mustHold(t, "the page", c.page(t), mark)
+	check(t, store.Close())
+}
+
+func TestAReloadShowsAFileThatWasEditedInPlace(t *testing.T) {
+	c := largeCampaign(t, time.Hour, time.Hour)
+	trial, mark := slowTrial(c.fixture)
+	c.overwrite(t, trial)
+	request(t, http.MethodPost, c.base+"/api/reload")
+	mustHold(t, "the page", c.page(t), mark)
+}
+
+func TestAReloadShowsAllThatALargeRunHasStored(t *testing.T) {
+	c, store, mark := largeRun(t, time.Hour)
+	request(t, http.MethodPost, c.base+"/api/reload")
+	mustHold(t, "the page", c.page(t), mark)
 	check(t, store.Close())
 }

@@ -87,6 +87,15 @@ func (s *shelf) current(asked time.Time) (page.Subject, error) {
 	return c, nil
 }
 
+// expire makes the next request look at every file. A reading that is being made is dropped.
+func (s *shelf) expire() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.outline = 0
+	s.running = false
+	s.swept = time.Now()
+}
+
 func (s *shelf) check(running bool) error {
 	now := time.Now()
 	switch {
