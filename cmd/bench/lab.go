@@ -148,7 +148,8 @@ func (l *lab) fresh(program string, n, workers int) command {
 	c := command{program: program, args: []string{"run", "campaign.toml", "--workers", strconv.Itoa(workers)}}
 	return c.between(l.remover("results"), func() {
 		failed := func(path string) bool { return !l.json(path, "calibra.verified").Bool() }
-		expect("trials that passed", len(slices.DeleteFunc(l.glob("results/bench/*/*.json"), failed)), n)
+		passed := slices.DeleteFunc(l.glob("results/bench/*/*.json"), failed)
+		expect(filepath.Base(program)+": trials that passed", len(passed), n)
 	})
 }
 
