@@ -92,7 +92,7 @@ func (s *shelf) expire() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.outline = 0
-	s.running = false
+	s.checked = time.Time{}
 	s.swept = time.Now()
 }
 

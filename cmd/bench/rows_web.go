@@ -7,7 +7,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"slices"
 	"strconv"
 	"time"
 
@@ -137,19 +136,22 @@ func pageDuringRun(l *lab, n int) (r result) {
 	writer := must(results.Open(s.dir))
 	defer writer.Close()
 	trial := l.read(s.trial(0))
-	var times []time.Duration
-	r.ours.Memory = serve(l, l.Bakeoff, s, func(server site) {
+	var answers []usage
+	var slowest time.Duration
+	memory := serve(l, l.Bakeoff, s, func(server site) {
 		for range views {
 			l.write("trial.json", trial)
 			check(os.Rename(l.path("trial.json"), s.trial(0)))
-			times = append(times, server.await("/campaign/bench"))
+			took := server.await("/campaign/bench")
+			answers = append(answers, usage{Wall: took})
+			slowest = max(slowest, took)
 			time.Sleep(time.Second)
 		}
 	}).Memory
-	slices.Sort(times)
-	r.ours.Wall = times[views/2]
+	r.ours = middle(answers)
+	r.ours.Memory = memory
 	r.floor = l.statFloor(s.dir)
-	r.note = fmt.Sprint("the slowest of ", views, " took ", short(times[views-1]))
+	r.note = fmt.Sprint("the slowest of ", views, " took ", short(slowest))
 	return r
 }
 
