@@ -17,7 +17,7 @@ import (
 var (
 	// maxAwaited is the most trials for whose first report a request waits.
 	maxAwaited = 2000
-	// abandonedAfter is how long a report in the making keeps its turn, once nobody asks for it.
+	// abandonedAfter is how long a report counts as followed, once nobody asks for it.
 	abandonedAfter = 5 * time.Second
 )
 
@@ -27,40 +27,62 @@ var (
 type reporter struct {
 	mu   sync.Mutex
 	last *reportJob
+	// earlier, if not nil, stands in for last until that has ended.
+	earlier *why.Report
 }
 
 // of returns a report on c, with what grep finds if that is not nil. For a large campaign it
 // may return the progress of the work instead; the caller then asks again.
+//
+// A reader who keeps asking is not sent back from a report to progress. During a run they
+// get the report before, while the next is made; otherwise they wait for it.
 func (r *reporter) of(c *page.Subject, grep *regexp.Regexp) (*why.Report, *results.Progress, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	waits := len(c.Trials) <= maxAwaited
 	switch last := r.last; {
 	case last == nil:
-		r.last = startReport(c, grep)
-	case !last.isFor(grep) && !last.ended() && time.Since(last.asked) < abandonedAfter:
+		r.start(c, grep)
+	case !last.isFor(grep) && !last.ended() && last.followed():
 		return nil, &results.Progress{}, nil // or two readers would each undo the other's work
 	case !last.isFor(grep):
 		last.cancel()
-		r.last = startReport(c, grep)
-	case last.ended() && last.summary.Value() != c.Summary:
-		// During a run, a report that was not waited for would be out of date whenever it was asked for.
+		r.start(c, grep)
+	case !last.ended() || last.summary.Value() == c.Summary:
+	case !last.followed():
+		r.start(c, grep)
+	case last.running && c.Running && last.err == nil:
+		r.start(c, grep)
+		r.earlier = last.report
+	default:
+		r.start(c, grep)
 		waits = true
-		r.last = startReport(c, grep)
 	}
 	job := r.last
 	job.asked = time.Now()
-	if !waits && !job.ended() {
+	switch {
+	case waits || job.ended():
+		r.earlier = nil
+		<-job.done
+		return job.report, nil, job.err
+	case r.earlier != nil && c.Running:
+		return r.earlier, nil, nil
+	default:
 		return nil, &job.progress, nil
 	}
-	<-job.done
-	return job.report, nil, job.err
+}
+
+func (r *reporter) start(c *page.Subject, grep *regexp.Regexp) {
+	r.last = startReport(c, grep)
+	r.earlier = nil
 }
 
 // A reportJob is one report, which is made in the background.
 type reportJob struct {
 	// summary is weak so that a campaign which has been read again is not held twice.
-	summary  weak.Pointer[analyze.Summary]
+	summary weak.Pointer[analyze.Summary]
+	// running says that the summary is of a run that was going.
+	running  bool
 	grep     *regexp.Regexp
 	asked    time.Time
 	progress results.Progress
@@ -74,7 +96,7 @@ type reportJob struct {
 
 func startReport(c *page.Subject, grep *regexp.Regexp) *reportJob {
 	ctx, cancel := context.WithCancel(context.Background())
-	job := &reportJob{summary: weak.Make(c.Summary), grep: grep, cancel: cancel, done: make(chan struct{})}
+	job := &reportJob{summary: weak.Make(c.Summary), running: c.Running, grep: grep, cancel: cancel, done: make(chan struct{})}
 	go func() {
 		defer crash.Catch()
 		defer close(job.done)
@@ -92,6 +114,8 @@ func (j *reportJob) isFor(grep *regexp.Regexp) bool {
 	}
 	return j.grep.String() == grep.String()
 }
+
+func (j *reportJob) followed() bool { return time.Since(j.asked) < abandonedAfter }
 
 func (j *reportJob) ended() bool {
 	select {

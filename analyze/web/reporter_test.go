@@ -15,15 +15,20 @@ import (
 )
 
 // slowCampaign serves a campaign of which no report can be finished before release is
-// called, as one of its details is a pipe until then.
+// called.
 func slowCampaign(t *testing.T, turn time.Duration) (f *fixture, base string, release func()) {
 	t.Helper()
 	web.AwaitNoReport(t, turn)
 	f = culprits(t)
 	base = serve(t, f.dir) + "/campaign/c"
 	get(t, base)
+	return f, base, stall(t, f, "hard")
+}
 
-	trial, err := results.ReadTrialIn(f.dir, results.Key{Task: "hard", Variant: "b_none"})
+// stall makes the detail of b's trial of a task a pipe, which blocks its reader until release is called.
+func stall(t *testing.T, f *fixture, task string) (release func()) {
+	t.Helper()
+	trial, err := results.ReadTrialIn(f.dir, results.Key{Task: task, Variant: "b_none"})
 	check(t, err)
 	detail := filepath.Join(f.dir, ".bakeoff", "details", trial.Bakeoff.Detail)
 	content, err := os.ReadFile(detail)
@@ -39,7 +44,7 @@ func slowCampaign(t *testing.T, turn time.Duration) (f *fixture, base string, re
 		check(t, pipe.Close())
 	})
 	t.Cleanup(release)
-	return f, base, release
+	return release
 }
 
 // await asks for a page until it holds a text, and returns its status then.
@@ -56,7 +61,10 @@ func await(t *testing.T, url, text string) int {
 	}
 }
 
-const readingRecords = "records: 0 of 4"
+const (
+	readingRecords = "records: 0 of 4"
+	changedNothing = "b changed nothing in 1 of 2 trials"
+)
 
 func TestALargeCampaignsWhyPageShowsProgressAndThenStaysCurrent(t *testing.T) {
 	f, base, release := slowCampaign(t, time.Hour)
@@ -69,7 +77,53 @@ func TestALargeCampaignsWhyPageShowsProgressAndThenStaysCurrent(t *testing.T) {
 		t.Errorf("the report has status %d", status)
 	}
 	f.put(t, f.trial(1, 0, 0), &results.Detail{})
-	get(t, base+"/why", "b changed nothing in 1 of 2 trials")
+	get(t, base+"/why", changedNothing)
+}
+
+// outdatedReport serves a running campaign whose Why page has been seen, and which has since
+// stored a trial. No report with that trial can be finished before release is called.
+func outdatedReport(t *testing.T, turn time.Duration) (store *results.Store, whyPage string, release func()) {
+	t.Helper()
+	web.AwaitNoReport(t, turn)
+	f := culprits(t)
+	store = f.open(t)
+	base := serve(t, f.dir) + "/campaign/c"
+	await(t, base+"/why", "Suspect passes: 1")
+	check(t, store.Put(f.trial(1, 0, 0), &results.Detail{}))
+	get(t, base)
+	return store, base + "/why", stall(t, f, "easy")
+}
+
+func TestDuringARunTheWhyPageKeepsItsReportUntilTheNextIsMade(t *testing.T) {
+	store, whyPage, release := outdatedReport(t, time.Hour)
+	for range 2 {
+		if strings.Contains(get(t, whyPage, "Suspect passes: 1"), changedNothing) {
+			t.Fatal("the page shows a trial that cannot have been read")
+		}
+	}
+	release()
+	await(t, whyPage, changedNothing)
+	check(t, store.Close())
+}
+
+func TestAnOutdatedReportIsNotShownOnceTheRunHasEnded(t *testing.T) {
+	store, whyPage, _ := outdatedReport(t, time.Hour)
+	get(t, whyPage, "Suspect passes: 1")
+	check(t, store.Close())
+	mustBePending(t, whyPage)
+}
+
+func TestAnOutdatedReportThatNobodyFollowedIsNotShown(t *testing.T) {
+	store, whyPage, _ := outdatedReport(t, 0)
+	mustBePending(t, whyPage)
+	check(t, store.Close())
+}
+
+func mustBePending(t *testing.T, url string) {
+	t.Helper()
+	if got := request(t, http.MethodGet, url); got.status != http.StatusAccepted {
+		t.Errorf("%s has status %d, not that of progress", url, got.status)
+	}
 }
 
 func TestASearchWaitsItsTurn(t *testing.T) {

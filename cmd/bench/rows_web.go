@@ -17,6 +17,10 @@ func webRows() []row {
 	page := func(name, path, holds string) row {
 		return row{name: name, size: 50_000, unit: "trials", target: target{wall: 100 * time.Millisecond, words: "under 300 KB"}, run: webPage(path, holds)}
 	}
+	duringRun := func(name, path string) row {
+		run := func(l *lab, n int) result { return pageDuringRun(l, n, path) }
+		return row{name: name, size: 50_000, unit: "trials", target: target{wall: 200 * time.Millisecond}, run: run}
+	}
 	const campaign = "/campaign/bench"
 	return []row{
 		{name: "web-serve", size: 50_000, unit: "trials", target: target{faster: 5}, run: webServe},
@@ -30,7 +34,8 @@ func webRows() []row {
 		page("page-diff", "/diff?a=bench/"+firstTrial(0)+"&b=bench/"+firstTrial(1), "read_file"),
 		{name: "page-search", size: 10_000, unit: "trials", run: webPage(campaign+"/search?q=main.txt", "m000")},
 		page("page-compare", "/compare?a=bench&b=bench", "m009"),
-		{name: "page-during-run", size: 50_000, unit: "trials", target: target{wall: 200 * time.Millisecond}, run: pageDuringRun},
+		duringRun("page-during-run", campaign),
+		duringRun("page-why-during-run", campaign+"/why"),
 		{name: "web-build", size: 10_000, unit: "trials", target: target{faster: 10, words: "1/10 of the size"}, run: webBuild},
 		{name: "diff", size: 1, unit: "pair", run: diff},
 	}
@@ -129,8 +134,8 @@ func webPage(path, holds string) func(*lab, int) result {
 	}
 }
 
-// pageDuringRun times a campaign's page as a browser follows it, while a trial is stored each second.
-func pageDuringRun(l *lab, n int) (r result) {
+// pageDuringRun times a page as a browser follows it, while a trial is stored each second.
+func pageDuringRun(l *lab, n int, path string) (r result) {
 	const views = 25
 	s := l.stored(l.Bakeoff, designFor(n, ""))
 	writer := must(results.Open(s.dir))
@@ -142,7 +147,7 @@ func pageDuringRun(l *lab, n int) (r result) {
 		for range views {
 			l.write("trial.json", trial)
 			check(os.Rename(l.path("trial.json"), s.trial(0)))
-			took := server.await("/campaign/bench")
+			took := server.await(path)
 			answers = append(answers, usage{Wall: took})
 			slowest = max(slowest, took)
 			time.Sleep(time.Second)
