@@ -34,8 +34,8 @@ type reporter struct {
 // of returns a report on c, with what grep finds if that is not nil. For a large campaign it
 // may return the progress of the work instead; the caller then asks again.
 //
-// A reader who keeps asking is not sent back from a report to progress. During a run they
-// get the report before, while the next is made; otherwise they wait for it.
+// When the campaign changes under a reader who keeps asking, they wait for the next report.
+// During a run they get the one before instead, until the next is made.
 func (r *reporter) of(c *page.Subject, grep *regexp.Regexp) (*why.Report, *results.Progress, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -49,6 +49,7 @@ func (r *reporter) of(c *page.Subject, grep *regexp.Regexp) (*why.Report, *resul
 		last.cancel()
 		r.start(c, grep)
 	case !last.ended() || last.summary.Value() == c.Summary:
+		// It is still being made, or it is current.
 	case !last.followed():
 		r.start(c, grep)
 	case last.running && c.Running && last.err == nil:
